@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 
 from benchmarks.stdio import Scratch
-from session_memory.event import derived_id
+from session_memory.domain.event import derived_id
 
 _SUBJECTS = "billing search upload export login queue cache report invoice webhook scheduler gateway"
 _WORDS = """timeout retry index schema token limit worker region backup latency release migration customer config

@@ -3,14 +3,14 @@
 import importlib
 from typing import TYPE_CHECKING
 
-from session_memory.errors import AccessError, InputError, SessionMemoryError, StorageError
-from session_memory.event import Event
+from session_memory.domain.errors import AccessError, InputError, SessionMemoryError, StorageError
+from session_memory.domain.event import Event
 
 if TYPE_CHECKING:
-    from session_memory.briefing import Briefing
-    from session_memory.core.finding import Hit
-    from session_memory.core.topics import Topic
     from session_memory.memory import Memory
+    from session_memory.store.briefing import Briefing
+    from session_memory.store.finding import Hit
+    from session_memory.store.topics import Topic
 
 __all__ = [
     "AccessError",

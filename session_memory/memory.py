@@ -10,20 +10,20 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
-from session_memory import arguments, times
-from session_memory.access import Member
-from session_memory.briefing import Briefing, brief
-from session_memory.core import erasing, finding, forgetting, merging, recording, saving, status, topics
-from session_memory.core.caller import Caller, Sessions
-from session_memory.core.finding import Hit, Page
-from session_memory.core.lens import Lens
-from session_memory.core.store import Store
-from session_memory.core.topics import Topic
-from session_memory.errors import StorageError
-from session_memory.event import Event
-from session_memory.projects import project_of
+from session_memory.domain import arguments, limits, times
+from session_memory.domain.access import Member
+from session_memory.domain.errors import StorageError
+from session_memory.domain.event import Event
 from session_memory.search.index import Progress
-from session_memory.settings import find_workspace, setting
+from session_memory.store import erasing, finding, forgetting, merging, recording, saving, status, topics
+from session_memory.store.briefing import Briefing, brief
+from session_memory.store.caller import Caller, Sessions
+from session_memory.store.finding import Hit, Page
+from session_memory.store.lens import Lens
+from session_memory.store.store import Store
+from session_memory.store.topics import Topic
+from session_memory.system.git import project_of
+from session_memory.system.settings import find_workspace, setting
 
 Names = str | Sequence[str] | None
 Moment = str | date | None
@@ -106,7 +106,7 @@ class Memory:
         min_score: float | None = None,
     ) -> Page[Hit]:
         """Best first. An empty query lists what the filters match, newest first."""
-        text = arguments.text("query", query, arguments.MAX_QUERY)
+        text = arguments.text("query", query, limits.MAX_QUERY)
         start = arguments.whole_number("offset", offset, 0, 0, 10**9)
         window = slice(start, start + _limit(limit, 10))
         wanted = finding.filter_of(categories, tags, since, until, as_of, session, project, scope)
@@ -122,7 +122,7 @@ class Memory:
         self, hours: float | None = None, *, limit: int | None = None, project: str | None = None
     ) -> Page[Event]:
         """Newest first; by default the last 24 hours, in this project and in none."""
-        span, most = arguments.number("hours", hours, 24, 0, 1_000_000), _limit(limit, arguments.MAX_LIMIT)
+        span, most = arguments.number("hours", hours, 24, 0, 1_000_000), _limit(limit, limits.MAX_LIMIT)
         projects = self._caller().projects(project)
         with self._reading() as lens:
             return finding.recent(lens, span, most, projects)
@@ -136,7 +136,7 @@ class Memory:
         project: str | None = None,
     ) -> Briefing:
         age = times.age("maxAge", "24h" if max_age in (None, "") else max_age)
-        most, text = _limit(limit, 50), arguments.text("query", query, arguments.MAX_QUERY)
+        most, text = _limit(limit, 50), arguments.text("query", query, limits.MAX_QUERY)
         projects = self._caller().projects(project)
         with self._reading() as lens:
             return brief(lens, age, most, text, projects, topics.overview(self._store.workspace, lens))
@@ -245,4 +245,4 @@ class Memory:
 
 
 def _limit(value: object, default: int) -> int:
-    return arguments.whole_number("limit", value, default, 1, arguments.MAX_LIMIT)
+    return arguments.whole_number("limit", value, default, 1, limits.MAX_LIMIT)

@@ -9,7 +9,7 @@ import sys
 import click
 
 from session_memory.cli.options import Place, printable, with_place
-from session_memory.errors import SessionMemoryError
+from session_memory.domain.errors import SessionMemoryError
 
 # The module of this package that defines each command, as `NAME_command`.
 _MODULES = {

@@ -11,13 +11,13 @@ import click
 
 from session_memory.cli.options import Place, printable, with_place
 from session_memory.cli.wizard import ask_clients, ask_place, ask_the_rest, checked
-from session_memory.clients.catalog import clients
 from session_memory.clients.choices import Choices, backend, is_loopback, is_url, project_list, server_url
 from session_memory.clients.installation import Goal, install, prepare
+from session_memory.clients.known import clients
 from session_memory.clients.preview import diff
 from session_memory.clients.receipt import Receipt
-from session_memory.errors import InputError, SessionMemoryError
-from session_memory.settings import find_workspace
+from session_memory.domain.errors import InputError, SessionMemoryError
+from session_memory.system.settings import find_workspace
 
 _client_option = click.option(
     "--client", "names", multiple=True, type=click.Choice(list(clients()), case_sensitive=False), help="Repeatable."

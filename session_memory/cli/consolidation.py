@@ -6,7 +6,7 @@ import json
 import click
 
 from session_memory.cli.options import Place, printable, with_json, with_place
-from session_memory.errors import SessionMemoryError
+from session_memory.domain.errors import SessionMemoryError
 
 
 @click.command("consolidate")

@@ -12,9 +12,9 @@ from session_memory.cli.options import Place, with_place
 @with_place
 def dashboard_command(place: Place, port: int) -> None:
     """Browse, search and correct the memory in a local web page."""
-    from session_memory import listening
     from session_memory.dashboard.app import build_app
-    from session_memory.hub.background import syncing
+    from session_memory.sync.background import syncing
+    from session_memory.system import listening
 
     token = secrets.token_hex(20)
     with listening.listen("127.0.0.1", port) as listener, place.open(background=True) as memory, syncing(memory):

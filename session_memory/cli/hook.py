@@ -8,8 +8,8 @@ from pathlib import Path
 import click
 
 from session_memory.cli.options import Place, printable, with_place
-from session_memory.projects import project_of
-from session_memory.settings import CONSOLIDATING
+from session_memory.system.git import project_of
+from session_memory.system.settings import CONSOLIDATING
 
 
 @click.command("hook")

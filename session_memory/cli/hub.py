@@ -4,9 +4,9 @@ import json
 
 import click
 
-from session_memory.access import ROLES
 from session_memory.cli.options import Place, printable, with_json, with_place
-from session_memory.errors import StorageError
+from session_memory.domain.access import ROLES
+from session_memory.domain.errors import StorageError
 
 
 @click.group("hub")
@@ -19,7 +19,7 @@ def hub_command(place: Place) -> None:
 @with_place
 def init_command(place: Place) -> None:
     """Create the hub's tables, or bring them up to this version."""
-    from session_memory.hub import connection, schema
+    from session_memory.sync import connection, schema
 
     with connection.connect(connection.required_url()) as database:
         click.echo(f"The hub is ready, at schema version {schema.migrate(database)}.")
@@ -32,7 +32,7 @@ def init_command(place: Place) -> None:
 @click.option("--workspace", hidden=True, expose_value=False)
 def add_member_command(name: str, role: str, projects: tuple[str, ...]) -> None:
     """Print a member's connection URL. For a known name: set the role and projects, and keep the URL."""
-    from session_memory.hub import connection, members
+    from session_memory.sync import connection, members
 
     click.echo(members.add(connection.required_url(), name, role, projects))
 
@@ -42,7 +42,7 @@ def add_member_command(name: str, role: str, projects: tuple[str, ...]) -> None:
 @with_place
 def remove_member_command(place: Place, name: str) -> None:
     """End a member's access at once. Their events stay."""
-    from session_memory.hub import connection, members
+    from session_memory.sync import connection, members
 
     members.remove(connection.required_url(), name)
     click.echo(printable(f"Removed {name}."))
@@ -53,7 +53,7 @@ def remove_member_command(place: Place, name: str) -> None:
 @with_place
 def sync_command(place: Place, as_json: bool) -> None:
     """Send new entries to the hub in SESSION_MEMORY_HUB, and fetch those of others."""
-    from session_memory.hub import connection, sync
+    from session_memory.sync import connection, sync
 
     url = connection.required_url()
     with place.open() as memory:

@@ -5,10 +5,10 @@ from typing import Any
 
 import click
 
-from session_memory import arguments
 from session_memory.cli.options import Place, printable, with_filters, with_json, with_place
 from session_memory.cli.output import show
-from session_memory.errors import InputError
+from session_memory.domain import limits
+from session_memory.domain.errors import InputError
 
 _with_budget = click.option("--max-chars", metavar="N", help="The size of the reply. Default 8000, as for an agent.")
 _with_limit = click.option("--limit", "-n", metavar="N", help="The most events to show.")
@@ -100,9 +100,9 @@ def status_command(place: Place, as_json: bool) -> None:
 
 
 def _read_stdin() -> str:
-    most = 4 * arguments.MAX_CONTENT + 8  # bytes of UTF-8, with a byte order mark and a last line end
+    most = 4 * limits.MAX_CONTENT + 8  # bytes of UTF-8, with a byte order mark and a last line end
     if len(data := sys.stdin.buffer.read(most + 1)) > most:
-        raise InputError(f"content: stdin is over the limit of {arguments.MAX_CONTENT:,} characters.")
+        raise InputError(f"content: stdin is over the limit of {limits.MAX_CONTENT:,} characters.")
     try:
         return data.decode("utf-8-sig").strip()
     except UnicodeDecodeError:

@@ -8,9 +8,9 @@ from typing import Any
 
 import click
 
-from session_memory import times
 from session_memory.cli.options import Place, printable, with_filters, with_json, with_place
-from session_memory.errors import InputError
+from session_memory.domain import times
+from session_memory.domain.errors import InputError
 
 _LOOK_SECONDS = 0.3
 
@@ -24,9 +24,9 @@ _LOOK_SECONDS = 0.3
 def log_command(place: Place, day: str | None, follow: bool, as_json: bool, **filters: Any) -> None:
     """Show one day, oldest first: today, yesterday or a date. Turns show with --session or --category Turn."""
     from session_memory.cli.screen import Screen
-    from session_memory.core import finding, history
-    from session_memory.core.recent_view import NEWS_KINDS
     from session_memory.replies.shapes import event_json
+    from session_memory.store import finding, history
+    from session_memory.store.recent_view import NEWS_KINDS
 
     wanted = finding.filter_of(project=place.project, **filters)
     if day and (wanted.since or wanted.until):

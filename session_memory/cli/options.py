@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from session_memory.settings import find_workspace
+from session_memory.system.settings import find_workspace
 
 if TYPE_CHECKING:
     from session_memory.memory import Memory

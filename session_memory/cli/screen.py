@@ -35,7 +35,7 @@ class Screen:
         lead = Text.assemble((clock, "dim"), "  ", (f"{category:8}", f"bold {colour}"), "  ")
         content = Text(printable(event["content"]))
         if query:
-            from session_memory.search.analysis import matches
+            from session_memory.domain.terms import matches
 
             for start, end in matches(content.plain, query):
                 content.stylize("bold underline", start, end)

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 import click
 
-from session_memory.access import ROLES, Member
 from session_memory.cli.options import Place, printable, with_json, with_place
-from session_memory.errors import InputError
-from session_memory.settings import setting
+from session_memory.domain.access import ROLES, Member
+from session_memory.domain.errors import InputError
+from session_memory.system.settings import setting
 
 if TYPE_CHECKING:
     from session_memory.team.tokens import Tokens
@@ -25,10 +25,10 @@ if TYPE_CHECKING:
 @with_place
 def serve_command(place: Place, host: str, port: int, names: tuple[str, ...], rate_limit: str, no_auth: bool) -> None:
     """Serve the tools to a team, over HTTP at /mcp."""
-    from session_memory import listening
-    from session_memory.hub.background import syncing
     from session_memory.memory import Memory
     from session_memory.server.http import build_app
+    from session_memory.sync.background import syncing
+    from session_memory.system import listening
     from session_memory.team.rate_limit import RateLimit
 
     limit, tokens = RateLimit(rate_limit), None if no_auth else _tokens(place)
@@ -90,7 +90,7 @@ def revoke_command(place: Place, name: str) -> None:
 
 def _tokens(place: Place) -> "Tokens":
     if url := setting("SESSION_MEMORY_HUB"):
-        from session_memory.hub.tokens import HubTokens
+        from session_memory.sync.tokens import HubTokens
 
         return HubTokens(url)
     from session_memory.team.tokens import FileTokens

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from session_memory.cli.options import Place, printable, with_json, with_place
-from session_memory.errors import InputError
+from session_memory.domain.errors import InputError
 
 _WORTH_INDEXING = 500
 
@@ -21,8 +21,8 @@ def import_command(place: Place, path: Path, as_json: bool) -> None:
     from rich.console import Console
     from rich.progress import Progress
 
-    from session_memory.core.caller import project_name
     from session_memory.importers.run import import_path
+    from session_memory.store.caller import project_name
 
     bar = Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty())
     with place.open() as memory, bar:

@@ -7,7 +7,7 @@ import click
 
 from session_memory.cli.options import Place, printable, with_json, with_place
 from session_memory.cli.output import show
-from session_memory.errors import InputError
+from session_memory.domain.errors import InputError
 
 
 @click.command("prune")

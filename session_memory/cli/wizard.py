@@ -8,13 +8,13 @@ from pathlib import Path
 import click
 
 from session_memory.cli.options import printable
-from session_memory.clients.catalog import clients
 from session_memory.clients.choices import LLM, SHARED, Choices, backend, is_loopback, is_url, project_list, server_url
+from session_memory.clients.known import clients
 from session_memory.clients.launcher import lasting_command
 from session_memory.clients.receipt import Receipt
 from session_memory.clients.service import find_service, installed_service
-from session_memory.errors import InputError, quoted
-from session_memory.settings import setting
+from session_memory.domain.errors import InputError, quoted
+from session_memory.system.settings import setting
 
 
 def checked(parse: Callable[[str], str]) -> Callable[[str], str]:

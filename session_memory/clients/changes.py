@@ -12,8 +12,8 @@ from pathlib import Path
 
 from session_memory.clients.document import Document, Edit
 from session_memory.clients.receipt import Done, FileRecord, Receipt, write_file
-from session_memory.errors import InputError
-from session_memory.settings import config_folder
+from session_memory.domain.errors import InputError
+from session_memory.system.settings import config_folder
 
 # For each owner, all that it wants. Owners that are not named keep what they have.
 Wanted = dict[str, list[tuple[Path, Edit]]]

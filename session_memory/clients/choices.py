@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from session_memory.clients.catalog import clients, edits_for
 from session_memory.clients.document import Edit
 from session_memory.clients.installation import Goal
+from session_memory.clients.known import clients, edits_for
 from session_memory.clients.receipt import Answers, Receipt
-from session_memory.errors import InputError, quoted
-from session_memory.settings import find_workspace, setting, settings_file
+from session_memory.domain.errors import InputError, quoted
+from session_memory.system.settings import find_workspace, setting, settings_file
 
 LLM = "SESSION_MEMORY_LLM_"
 SHARED = "SESSION_MEMORY_SHARED_PROJECTS"

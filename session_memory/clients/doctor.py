@@ -11,11 +11,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from session_memory.clients import json_text, probe
-from session_memory.clients.catalog import OUR_HOOK, Client, clients, workspace_in
 from session_memory.clients.document import Document
+from session_memory.clients.known import OUR_HOOK, Client, clients, workspace_in
 from session_memory.clients.receipt import Receipt
 from session_memory.clients.service import installed_service
-from session_memory.errors import SessionMemoryError
+from session_memory.domain.errors import SessionMemoryError
 
 _FILLED_IN_BY_THE_CLIENT = re.compile(r'\$\{|"(bearer_token_env_var|env_http_headers)"')
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from session_memory.clients import json_text, toml_text
-from session_memory.errors import InputError
+from session_memory.domain.errors import InputError
 
 
 @dataclass(frozen=True)

@@ -7,19 +7,19 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
-from session_memory import arguments, times
-from session_memory.core.lens import Lens
-from session_memory.core.recent_view import NEWS_KINDS
-from session_memory.core.saving import digest_text
-from session_memory.errors import InputError
-from session_memory.event import Event, derived_id, new_id
+from session_memory.catalog.selection import Filter
+from session_memory.catalog.table import Mask
+from session_memory.domain import arguments, limits, times
+from session_memory.domain.errors import InputError
+from session_memory.domain.event import Event, derived_id, new_id
 from session_memory.memory import Memory
 from session_memory.replies import recall
 from session_memory.replies.budget import Json
 from session_memory.replies.markdown import markdown
-from session_memory.search.selection import Filter
-from session_memory.search.table import Mask
-from session_memory.settings import read_object
+from session_memory.store.lens import Lens
+from session_memory.store.recent_view import NEWS_KINDS
+from session_memory.store.saving import digest_text
+from session_memory.system.settings import read_object
 
 CLIENT = "claude-code"
 
@@ -46,7 +46,7 @@ def respond(memory: Memory, payload: Mapping[str, Any], spell: Callable[[str], s
         case "PostCompact":
             text = str(payload.get("compact_summary") or "").rpartition("</analysis>")[2]
             if text := re.sub("</?summary>", "", text).strip():
-                memory.save_session(text[: arguments.MAX_CONTENT], session=session)
+                memory.save_session(text[: limits.MAX_CONTENT], session=session)
         case "SessionEnd":
             _save_digest(memory, session)
     return ""

@@ -6,8 +6,8 @@ from pathlib import Path
 from session_memory.clients.changes import Plan, Wanted, carry_out, plan_changes
 from session_memory.clients.receipt import Answers, Receipt
 from session_memory.clients.service import installed_service, service_for
-from session_memory.errors import SessionMemoryError
-from session_memory.settings import config_folder
+from session_memory.domain.errors import SessionMemoryError
+from session_memory.system.settings import config_folder
 
 
 @dataclass

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import platformdirs
 
-from session_memory.errors import InputError, quoted
+from session_memory.domain.errors import InputError, quoted
 
 
 def lasting_command(workspace: Path) -> list[str]:

@@ -11,7 +11,7 @@ import httpx2
 import mcp
 from mcp.client.streamable_http import streamable_http_client
 
-from session_memory.errors import SessionMemoryError
+from session_memory.domain.errors import SessionMemoryError
 
 _SECONDS = 30
 _HTTP_ADVICE = {

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from session_memory.clients.document import Edit
-from session_memory.errors import InputError
-from session_memory.files import replace_file
-from session_memory.settings import config_folder, read_object
+from session_memory.domain.errors import InputError
+from session_memory.system.files import replace_file
+from session_memory.system.settings import config_folder, read_object
 
 
 @dataclass(frozen=True)

@@ -14,8 +14,8 @@ import platformdirs
 
 from session_memory.clients.launcher import lasting_command
 from session_memory.clients.receipt import write_file
-from session_memory.errors import SessionMemoryError
-from session_memory.settings import workspace_key
+from session_memory.domain.errors import SessionMemoryError
+from session_memory.system.settings import workspace_key
 
 # A service starts with next to no environment. These say where programs, settings and caches are; none is a secret.
 _PASSED_ON = ["PATH", "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "HF_HOME"]

@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from session_memory.catalog.selection import newest_first
 from session_memory.consolidation.batch import LONGEST_QUOTE, pending
 from session_memory.consolidation.llm import RULES, listing
+from session_memory.domain.protocol import FRAME
 from session_memory.memory import Memory
-from session_memory.protocol import FRAME
-from session_memory.search.selection import newest_first
 
 _MOST_CHARS = 16_000
 _TASK = f"""\

@@ -12,9 +12,10 @@ import tempfile
 from functools import partial
 from typing import Any
 
-from session_memory import arguments, endpoint
-from session_memory.errors import InputError, SessionMemoryError
-from session_memory.settings import CONSOLIDATING, setting
+from session_memory.domain import arguments
+from session_memory.domain.errors import InputError, SessionMemoryError
+from session_memory.system import endpoint
+from session_memory.system.settings import CONSOLIDATING, setting
 
 _COLOURS = re.compile(r"\x1b\[[0-9;?]*[a-zA-Z]")
 

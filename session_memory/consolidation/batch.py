@@ -6,15 +6,15 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from session_memory.access import Audience
+from session_memory.catalog.selection import Filter, newest_first
+from session_memory.catalog.table import Mask
 from session_memory.consolidation import progress
-from session_memory.core import topics
-from session_memory.core.lens import Lens
-from session_memory.event import Event, cited_ids
+from session_memory.domain.access import Audience
+from session_memory.domain.event import Event, cited_ids
 from session_memory.journal.workspace import Workspace
-from session_memory.search.selection import Filter, newest_first
-from session_memory.search.table import Mask
 from session_memory.search.vectors import Vector
+from session_memory.store import topics
+from session_memory.store.lens import Lens
 
 LONGEST_QUOTE = 2_000
 

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from session_memory.consolidation.batch import Batch, Note, Thought, one_line
-from session_memory.core.topics import topic_name
-from session_memory.errors import InputError
-from session_memory.event import QUOTED_EVENT, Event, cited_ids
-from session_memory.search import analysis
+from session_memory.domain import terms as analysis
+from session_memory.domain.errors import InputError
+from session_memory.domain.event import QUOTED_EVENT, Event, cited_ids
+from session_memory.store.topics import topic_name
 
 # With these, MEMORY.md stays under 4 KB and a topic fits one reply.
 _MOST_TAG_TOPICS, _MOST_TOPICS, _NAME_BYTES, _TOPIC_CHARS = 16, 22, 32, 6_000

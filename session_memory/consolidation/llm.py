@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from session_memory.consolidation.batch import LONGEST_QUOTE, Batch, Note, Thought, one_line
-from session_memory.core.redaction import redacted
-from session_memory.core.topics import topic_name
-from session_memory.errors import InputError, SessionMemoryError, quoted
-from session_memory.event import Event, cited_ids, derived_id
-from session_memory.protocol import FRAME
-from session_memory.search import analysis
+from session_memory.domain import terms as analysis
+from session_memory.domain.errors import InputError, SessionMemoryError, quoted
+from session_memory.domain.event import Event, cited_ids, derived_id
+from session_memory.domain.protocol import FRAME
+from session_memory.store.topics import topic_name
+from session_memory.system.redaction import redacted
 
 Json = dict[str, Any]
 Ask = Callable[[str, Json], str]  # a prompt and the answer's JSON Schema in, the answer out

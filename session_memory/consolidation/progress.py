@@ -6,12 +6,12 @@ import re
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
-from session_memory import times
-from session_memory.errors import StorageError
-from session_memory.event import ID
-from session_memory.files import replace_file
+from session_memory.domain import times
+from session_memory.domain.errors import StorageError
+from session_memory.domain.event import ID
 from session_memory.journal.workspace import Workspace
 from session_memory.journal.writer import machine_name
+from session_memory.system.files import replace_file
 
 _FOLDER = "consolidated"
 _TITLE = "# Entries that consolidation has seen. Delete a line to have them seen again.\n"

@@ -4,16 +4,16 @@ from dataclasses import dataclass, field
 
 import filelock
 
-from session_memory import times
 from session_memory.consolidation import backends, progress
 from session_memory.consolidation.batch import Batch, Note, Thinker, Thought, current_notes, next_batch
 from session_memory.consolidation.extractive import Extractive
 from session_memory.consolidation.llm import LanguageModel
-from session_memory.core import status, topics
-from session_memory.core.lens import Lens
-from session_memory.errors import SessionMemoryError
+from session_memory.domain import times
+from session_memory.domain.errors import SessionMemoryError
 from session_memory.journal.topics import TopicFile, topic_path
 from session_memory.memory import Memory
+from session_memory.store import status, topics
+from session_memory.store.lens import Lens
 
 _MOST_FAILURES = 3
 _RUNS_REPORTED = 5

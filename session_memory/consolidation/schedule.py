@@ -11,13 +11,13 @@ from pathlib import Path
 
 import numpy as np
 
-from session_memory import times
 from session_memory.consolidation import backends, progress
 from session_memory.consolidation.batch import pending
 from session_memory.consolidation.run import chosen_thinker, consolidate
-from session_memory.errors import SessionMemoryError
+from session_memory.domain import times
+from session_memory.domain.errors import SessionMemoryError
 from session_memory.memory import Memory
-from session_memory.settings import CONSOLIDATING
+from session_memory.system.settings import CONSOLIDATING
 
 _CHECK_SECONDS, _RETRY_SECONDS = 300, 3_600
 _BATCHES_UNASKED = 20  # a large import must not run up a bill in one go
@@ -31,7 +31,7 @@ def is_due(memory: Memory, hours: float, sessions: int) -> bool:
         return False
     with memory._reading() as lens:
         waiting = np.any([pending(workspace, lens, kind) for kind in chosen_thinker().kinds], axis=0)
-        return len(np.unique(lens.catalog.thread_of(np.flatnonzero(waiting)))) >= sessions
+        return len(np.unique(lens.catalog.conversation_of(np.flatnonzero(waiting)))) >= sessions
 
 
 def keep_up(memory: Memory, hours: float, sessions: int, stop: threading.Event) -> None:

@@ -18,7 +18,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from session_memory.dashboard import pages
 from session_memory.dashboard.pages import Given, Page
 from session_memory.dashboard.rendering import render_markdown
-from session_memory.errors import SessionMemoryError
+from session_memory.domain.errors import SessionMemoryError
 from session_memory.memory import Memory
 
 _LARGEST_FORM = 1_500_000  # the longest content, percent-encoded

@@ -3,8 +3,8 @@
 from datetime import date, timedelta
 from typing import NamedTuple
 
-from session_memory.core import history
-from session_memory.core.lens import Lens
+from session_memory.store import history
+from session_memory.store.lens import Lens
 
 _WEEKS = 53
 _LEVELS = 4

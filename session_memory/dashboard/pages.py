@@ -5,17 +5,17 @@ from dataclasses import replace
 from datetime import date
 from typing import Any, NamedTuple
 
-from session_memory import arguments, times
-from session_memory.core import finding, history
-from session_memory.core.finding import Hit
-from session_memory.core.lens import Lens
-from session_memory.core.recent_view import NEWS_KINDS
+from session_memory.catalog.selection import Filter
 from session_memory.dashboard import heatmap
-from session_memory.errors import InputError, SessionMemoryError, quoted
+from session_memory.domain import arguments, times
+from session_memory.domain.errors import InputError, SessionMemoryError, quoted
 from session_memory.memory import Memory
 from session_memory.replies import budget, recall
 from session_memory.replies.markdown import markdown
-from session_memory.search.selection import Filter
+from session_memory.store import finding, history
+from session_memory.store.finding import Hit
+from session_memory.store.lens import Lens
+from session_memory.store.recent_view import NEWS_KINDS
 
 Given = Mapping[str, str]
 

@@ -8,8 +8,8 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markupsafe import Markup, escape
 
-from session_memory.event import cited_ids
-from session_memory.search.analysis import matches
+from session_memory.domain.event import cited_ids
+from session_memory.domain.terms import matches
 
 
 class _Markdown(MarkdownIt):

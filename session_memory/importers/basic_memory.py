@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from markdown_it import MarkdownIt
 
-from session_memory.errors import InputError
-from session_memory.event import Event, derived_id
+from session_memory.domain.errors import InputError
+from session_memory.domain.event import Event, derived_id
 from session_memory.importers.source import Item, Source, moment, tags
 from session_memory.journal.entry import split_lines
 from session_memory.journal.front_matter import split_front_matter

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from session_memory.event import Event, derived_id
+from session_memory.domain.event import Event, derived_id
 from session_memory.importers.source import Item, Skipped, Source, inner, moment, project_at, text_of
 
 NAME = "Claude Code transcript"

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from session_memory.event import Event, derived_id
+from session_memory.domain.event import Event, derived_id
 from session_memory.importers.source import Item, Json, Skipped, Source, inner, moment, project_at, text_of
 
 NAME = "Codex transcript"

@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from session_memory.core.lens import Lens
-from session_memory.core.topics import file_text
-from session_memory.errors import InputError, quoted
-from session_memory.event import Event, from_fields, to_fields
+from session_memory.domain.errors import InputError, quoted
+from session_memory.domain.event import Event, from_fields, to_fields
 from session_memory.importers.source import Document, Item, Json, Skipped, Source
 from session_memory.journal.topics import TopicFile, is_long_term, without_statements
 from session_memory.memory import Memory
+from session_memory.store.lens import Lens
+from session_memory.store.topics import file_text
 
 NAME = "session-memory export"
 

@@ -4,8 +4,8 @@ import codecs
 from collections.abc import Iterator
 from types import SimpleNamespace
 
-from session_memory.errors import InputError
-from session_memory.event import Event, derived_id
+from session_memory.domain.errors import InputError
+from session_memory.domain.event import Event, derived_id
 from session_memory.importers.source import Item, Skipped, Source, moment, tags
 
 NAME = "mcp-memory-service export"

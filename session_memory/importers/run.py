@@ -9,16 +9,16 @@ from functools import partial
 from pathlib import Path
 from typing import Protocol
 
-from session_memory.core.redaction import redacted
-from session_memory.core.topics import write_overview
-from session_memory.errors import InputError, SessionMemoryError
-from session_memory.event import Event
+from session_memory.domain.errors import InputError, SessionMemoryError
+from session_memory.domain.event import Event
 from session_memory.importers import basic_memory, claude_code, codex, export, memory_service, server_memory
 from session_memory.importers.source import Document, Item, Skipped, Source, pieces
 from session_memory.journal.entry import split_lines
 from session_memory.journal.topics import Parts, without_statements
 from session_memory.journal.workspace import MEMORY_FILE
 from session_memory.memory import Memory
+from session_memory.store.topics import write_overview
+from session_memory.system.redaction import redacted
 
 
 class Format(Protocol):

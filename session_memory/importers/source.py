@@ -7,18 +7,24 @@ import itertools
 import json
 import os
 import re
+import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property, lru_cache
 from pathlib import Path, PureWindowsPath
-from typing import IO, Any, NamedTuple
+from typing import Any, NamedTuple
 
-from session_memory import arguments, times
-from session_memory.core.redaction import redacted
-from session_memory.errors import InputError
-from session_memory.event import Event, derived_id
-from session_memory.projects import project_of
+from session_memory.domain import limits, times
+from session_memory.domain.errors import InputError
+from session_memory.domain.event import Event, derived_id
+from session_memory.system.git import project_of
+from session_memory.system.redaction import redacted
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 Json = dict[str, Any]
 
@@ -45,14 +51,13 @@ class Source:
     on_read: Callable[[int], None] = lambda _position: None
 
     @contextlib.contextmanager
-    def open(self) -> Iterator[IO[bytes]]:
+    def open(self) -> Iterator[io.BufferedIOBase]:
         with self.path.open("rb") as file:
             if self.path.suffix == ".zst":
-                import zstandard
-
                 try:
-                    yield io.BufferedReader(zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True))
-                except zstandard.ZstdError:
+                    with zstd.open(file) as unpacked:
+                        yield unpacked
+                except (zstd.ZstdError, EOFError):
                     raise InputError(f"{self.path} is not a whole Zstandard file.") from None
             else:
                 yield file
@@ -91,13 +96,13 @@ class Source:
 
 def pieces(event: Event) -> Iterator[Event]:
     """A text over the limit becomes several entries. It is masked first, so that no cut goes through a secret."""
-    if len(event.content) <= arguments.MAX_CONTENT:
+    if len(event.content) <= limits.MAX_CONTENT:
         yield event
         return
     text = redacted(event.content)
-    for start in range(0, len(text), arguments.MAX_CONTENT):
+    for start in range(0, len(text), limits.MAX_CONTENT):
         id = derived_id(event.id, start) if start else event.id
-        yield replace(event, id=id, content=text[start : start + arguments.MAX_CONTENT])
+        yield replace(event, id=id, content=text[start : start + limits.MAX_CONTENT])
 
 
 def moment(value: object) -> datetime | None:
@@ -114,8 +119,8 @@ def tags(*values: object) -> tuple[str, ...]:
     """From lists and comma-separated strings, cut to our limits."""
     parts = (each for value in values for each in (value if isinstance(value, list) else [value]))
     names = (" ".join(name.split()).lstrip("#") for each in parts if isinstance(each, str) for name in each.split(","))
-    kept = dict.fromkeys(name[: arguments.MAX_TAG] for name in names if name and name.isprintable())
-    return tuple(kept)[: arguments.MAX_TAGS]
+    kept = dict.fromkeys(name[: limits.MAX_TAG] for name in names if name and name.isprintable())
+    return tuple(kept)[: limits.MAX_TAGS]
 
 
 def text_of(content: object, *kinds: str) -> str:

@@ -12,7 +12,7 @@ from dataclasses import replace
 from datetime import date, datetime
 from typing import Any, NamedTuple
 
-from session_memory.event import ID, SCOPES, Event, derived_id, to_fields
+from session_memory.domain.event import ID, SCOPES, Event, derived_id, to_fields
 
 SEAL = re.compile(r'<!-- (\{"id":.*\}) -->\s*')
 _HEADING = re.compile(r"##[ \t]+(\d{4}-\d\d-\d\d)[ T]+(\d\d:\d\d(?::\d\d)?)(.*)")

@@ -4,8 +4,8 @@ import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 
-from session_memory import times
-from session_memory.event import Event
+from session_memory.domain import times
+from session_memory.domain.event import Event
 from session_memory.journal.entry import Entry, format_entry
 from session_memory.journal.reader import read_entries
 from session_memory.journal.topics import TopicFile, is_long_term, long_term_entries, without_statements

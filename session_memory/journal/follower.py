@@ -11,8 +11,8 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from session_memory.errors import StorageError
-from session_memory.event import Event
+from session_memory.domain.errors import StorageError
+from session_memory.domain.event import Event
 from session_memory.journal.entry import sealed_entries, split_lines
 from session_memory.journal.reader import read_entries
 from session_memory.journal.topics import is_long_term, long_term_entries

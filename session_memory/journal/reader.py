@@ -7,13 +7,13 @@ from datetime import datetime
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
-from session_memory.event import Event, derived_id
+from session_memory.domain.event import Event, derived_id
 from session_memory.journal.entry import Entry, sealed_entries, split_lines
 from session_memory.journal.front_matter import split_front_matter
 
 if TYPE_CHECKING:
-    from session_memory.journal.notes import Note
-    from session_memory.journal.stamps import Stamp
+    from session_memory.journal.foreign.notes import Note
+    from session_memory.journal.foreign.stamps import Stamp
 
 _OUR_HEADER = re.compile(r"---\ndate: \d{4}-\d\d-\d\d\nformat: 1\n---")
 _MARKER = re.compile(r"\s*<!-- session-memory ")
@@ -31,8 +31,8 @@ def read_entries(name: str, text: str, modified: datetime) -> list[Entry]:
         return sealed
 
     # Compiling their patterns would slow the start of every command.
-    from session_memory.journal.notes import read_notes
-    from session_memory.journal.stamps import Stamp
+    from session_memory.journal.foreign.notes import read_notes
+    from session_memory.journal.foreign.stamps import Stamp
 
     header, start = split_front_matter(lines[: sealed[0].lines.start] if sealed else lines)
     stamp = _file_stamp(name, header)
@@ -47,8 +47,8 @@ def read_entries(name: str, text: str, modified: datetime) -> list[Entry]:
 
 def read_statements(name: str, text: str, modified: datetime) -> list[Entry]:
     """Each bullet and paragraph of a topic or of MEMORY.md, as an undated event."""
-    from session_memory.journal.notes import read_notes
-    from session_memory.journal.stamps import Stamp
+    from session_memory.journal.foreign.notes import read_notes
+    from session_memory.journal.foreign.stamps import Stamp
 
     lines = split_lines(text.removeprefix("\ufeff"))
     header, start = split_front_matter(lines)
@@ -100,7 +100,7 @@ def _gaps(sealed: Sequence[Entry], start: int, stop: int) -> Iterator[tuple[rang
 
 
 def _file_stamp(name: str, header: dict[str, Any]) -> "Stamp":
-    from session_memory.journal.stamps import Stamp, find_stamp, path_stamp
+    from session_memory.journal.foreign.stamps import Stamp, find_stamp, path_stamp
 
     found = [find_stamp(str(header.get(key, "")), Stamp(), anywhere=True) for key in ("date", "created", "title")]
     date, created, title = (each.stamp if each else Stamp() for each in found)
@@ -109,7 +109,7 @@ def _file_stamp(name: str, header: dict[str, Any]) -> "Stamp":
 
 
 def _header_tags(value: object) -> tuple[str, ...]:
-    from session_memory.journal.notes import MOST_TAGS
+    from session_memory.journal.foreign.notes import MOST_TAGS
 
     if isinstance(value, str):
         value = value.split("," if "," in value else None)
@@ -119,8 +119,8 @@ def _header_tags(value: object) -> tuple[str, ...]:
 
 def _header_notes(header: Sequence[str], known: Collection[str], stamp: "Stamp") -> Iterator["Note"]:
     """Front matter can hold prose too: a title, a summary."""
-    from session_memory.journal.notes import Note
-    from session_memory.journal.passages import Passage, pieces
+    from session_memory.journal.foreign.notes import Note
+    from session_memory.journal.foreign.passages import Passage, pieces
 
     keys: list[str] = []
     for line in header[1:-1]:

@@ -7,13 +7,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from session_memory import times
-from session_memory.errors import StorageError
-from session_memory.event import Event
-from session_memory.files import replace_file
+from session_memory.domain import times
+from session_memory.domain.errors import StorageError
+from session_memory.domain.event import Event
 from session_memory.journal.entry import format_entry, split_lines
 from session_memory.journal.reader import read_entries
 from session_memory.journal.workspace import RECENT_FILE, Workspace
+from session_memory.system.files import replace_file
 
 RECOVERED_FOLDER = "recovered"
 

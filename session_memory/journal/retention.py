@@ -5,13 +5,13 @@ import os
 from collections.abc import Collection
 from datetime import date
 
-from session_memory import times
-from session_memory.errors import StorageError
-from session_memory.files import sync_folder
+from session_memory.domain import times
+from session_memory.domain.errors import StorageError
 from session_memory.journal.days import DAY_FOLDERS, DayFile
 from session_memory.journal.entry import file_header, format_entry
 from session_memory.journal.reader import read_entries
 from session_memory.journal.workspace import Workspace
+from session_memory.system.files import sync_folder
 
 _PRUNED_FOLDERS = {"memories": "pruned", "conversations": "pruned/conversations"}
 

@@ -9,9 +9,9 @@ from itertools import pairwise
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from session_memory import times
-from session_memory.access import Audience
-from session_memory.event import ID, cited_ids
+from session_memory.domain import times
+from session_memory.domain.access import Audience
+from session_memory.domain.event import ID, cited_ids
 from session_memory.journal.entry import Entry, split_lines
 from session_memory.journal.reader import read_statements
 from session_memory.journal.workspace import MEMORY_FILE

@@ -9,10 +9,10 @@ from pathlib import Path
 
 import filelock
 
-from session_memory.config import CONFIG_FILE, Config, parse_config
-from session_memory.errors import StorageError
-from session_memory.files import replace_file
-from session_memory.settings import read_object
+from session_memory.domain.config import CONFIG_FILE, Config, parse_config
+from session_memory.domain.errors import StorageError
+from session_memory.system.files import replace_file
+from session_memory.system.settings import read_object
 
 SEARCHED_FOLDERS = ("memories", "memory", "conversations", "pruned", "topics")
 MEMORY_FILE = "MEMORY.md"

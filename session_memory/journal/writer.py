@@ -8,12 +8,12 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from session_memory.errors import StorageError
-from session_memory.event import Event
-from session_memory.files import sync_folder
+from session_memory.domain.errors import StorageError
+from session_memory.domain.event import Event
 from session_memory.journal.days import DayFile
 from session_memory.journal.entry import file_header, format_entry
 from session_memory.journal.workspace import MAX_FILE_BYTES, Workspace
+from session_memory.system.files import sync_folder
 
 _EVENT_BULLET = re.compile(r"^[-*+][ \t]+\[(?!tags\]|[ x]\])", re.I | re.M)
 _FULL_BYTES = MAX_FILE_BYTES // 10  # each write rereads its part, so parts stay small whatever the config says

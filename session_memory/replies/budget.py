@@ -65,7 +65,7 @@ class _Shortenable:
 
 def _best_match(text: str, query: str) -> int:
     """Where the query's words stand closest together; a word counts for less the more often the text has it."""
-    from session_memory.search.analysis import matches
+    from session_memory.domain.terms import matches
 
     if (exact := text.lower().find(query.lower())) >= 0:
         return exact

@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from session_memory import arguments
-from session_memory.core.forgetting import copies
-from session_memory.core.redaction import redacted
-from session_memory.event import Event
-from session_memory.masking import masked_kinds
+from session_memory.domain import arguments, limits
+from session_memory.domain.event import Event
+from session_memory.domain.masking import masked_kinds
 from session_memory.memory import Memory, Names
 from session_memory.replies.budget import Json, fit, shortened
 from session_memory.replies.shapes import event_json, hit_json, topic_json
+from session_memory.store.forgetting import copies
+from session_memory.system.redaction import redacted
 
 _ECHO_CHARS = 6_000
 _SIMILAR_CHARS = 200
@@ -41,7 +41,7 @@ def forget(memory: Memory, *, ids: Names = None, reason: str | None = None, note
 
 def save_session(memory: Memory, *, notes: Sequence[str] = (), **options: Any) -> Json:
     event = memory.save_session(**options)
-    messages = arguments.items("messages", options.get("messages"), arguments.MAX_BATCH)
+    messages = arguments.items("messages", options.get("messages"), limits.MAX_BATCH)
     texts = [event.content, *(redacted(str(message["content"])) for message in messages)]
     return {"event": _echo(event_json(event, whole=True))} | _warned([*notes, *_masked(texts)])
 

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 
-from session_memory.protocol import FRAME
+from session_memory.domain.protocol import FRAME
 from session_memory.replies.budget import Json
 
 _TITLES = {

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
-from session_memory import arguments
-from session_memory.core import history
-from session_memory.core.status import size_warnings
-from session_memory.errors import quoted
+from session_memory.catalog.selection import Filter
+from session_memory.domain import arguments, limits
+from session_memory.domain.errors import quoted
 from session_memory.memory import Memory, Names
 from session_memory.replies.budget import Json, fit, list_size, size
 from session_memory.replies.shapes import event_json, hit_json, topic_json
-from session_memory.search.selection import Filter
+from session_memory.store import history
+from session_memory.store.status import size_warnings
 
 DEFAULT_CHARS = 8_000
 DOCUMENT_CHARS = 30_000  # for resources and prompts, which a person asks for
@@ -37,7 +37,7 @@ def recent(
 def context(
     memory: Memory, *, max_chars: object = None, limit: Any = None, notes: Sequence[str] = (), **options: Any
 ) -> Json:
-    budget, text = _budget(max_chars), arguments.text("query", options.get("query"), arguments.MAX_QUERY)
+    budget, text = _budget(max_chars), arguments.text("query", options.get("query"), limits.MAX_QUERY)
     briefing = memory.context(limit=_limit(limit, budget), **options)
     lists = {"events": briefing.events, "standing": briefing.standing}
     parts = {
@@ -134,9 +134,9 @@ def _search_warnings(memory: Memory) -> list[str]:
 
 
 def _budget(max_chars: object) -> int:
-    return arguments.whole_number("maxChars", max_chars, DEFAULT_CHARS, 100, arguments.MAX_CHARS)
+    return arguments.whole_number("maxChars", max_chars, DEFAULT_CHARS, 100, limits.MAX_CHARS)
 
 
 def _limit(limit: Any, budget: int) -> Any:
     """Without a limit, about as many as the budget can hold."""
-    return min(max(budget // 160, 5), arguments.MAX_LIMIT) if limit in (None, "") else limit
+    return min(max(budget // 160, 5), limits.MAX_LIMIT) if limit in (None, "") else limit

@@ -1,9 +1,9 @@
 """Events and topics as JSON. A field is left out when it would tell the reader nothing."""
 
-from session_memory.core.finding import Hit
-from session_memory.core.topics import Topic
-from session_memory.event import Event
+from session_memory.domain.event import Event
 from session_memory.replies.budget import Json
+from session_memory.store.finding import Hit
+from session_memory.store.topics import Topic
 
 
 def event_json(event: Event, *, repeats: int = 1, whole: bool = False) -> Json:

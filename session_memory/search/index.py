@@ -13,16 +13,16 @@ from typing import TYPE_CHECKING
 import filelock
 import numpy as np
 
-from session_memory.endpoint import EndpointError
-from session_memory.files import replace_file
+from session_memory.catalog import snapshot
+from session_memory.catalog.catalog import Catalog, searched_text
+from session_memory.catalog.table import Rows
 from session_memory.journal.follower import Follower
 from session_memory.journal.workspace import Workspace
-from session_memory.search import snapshot
-from session_memory.search.catalog import Catalog, searched_text
 from session_memory.search.model import ModelSource
-from session_memory.search.table import Rows
 from session_memory.search.vector_cache import VectorCache
 from session_memory.search.vectors import Vectors, embed
+from session_memory.system.endpoint import EndpointError
+from session_memory.system.files import replace_file
 
 if TYPE_CHECKING:
     from session_memory.search.words import Words

@@ -10,9 +10,9 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from session_memory import endpoint
-from session_memory.errors import SessionMemoryError
-from session_memory.settings import setting
+from session_memory.domain.errors import SessionMemoryError
+from session_memory.system import endpoint
+from session_memory.system.settings import setting
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 _ONNX_FILES = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")

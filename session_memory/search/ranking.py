@@ -6,11 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from session_memory import times
-from session_memory.search import analysis, signals
+from session_memory.catalog.table import Mask, Rows, Scores
+from session_memory.domain import terms as analysis
+from session_memory.domain import times
+from session_memory.search import signals
 from session_memory.search.periods import named_period
 from session_memory.search.signals import Search, Threads, WordMatch
-from session_memory.search.table import Mask, Rows, Scores
 from session_memory.search.vectors import Vector
 
 RELATED = 0.5

@@ -6,10 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from session_memory.search import analysis
-from session_memory.search.catalog import Catalog
+from session_memory.catalog.catalog import Catalog
+from session_memory.catalog.table import Mask, Rows, Scores
+from session_memory.domain import terms as analysis
 from session_memory.search.periods import Period
-from session_memory.search.table import Mask, Rows, Scores
 from session_memory.search.vectors import Vector, Vectors
 from session_memory.search.words import Words
 
@@ -82,7 +82,7 @@ class Threads:
                 near = np.where(near >= 0, self._catalog[column][near], -1)
                 steps.append(np.where(search.allowed[near], near, -1))
         self.around: Rows = np.stack(steps)  # -1 where there is none
-        there, leans = self.around >= 0, self._catalog["leans"]
+        there, leans = self.around >= 0, self._catalog["conversational"]
         share = (leans[rows] + (leans[self.around] & there).sum(axis=0)) / (1 + there.sum(axis=0))
         # Squared, so that a list of independent facts with a stray "it" does not pull itself up.
         self.strength: Scores = share**2 * there.any(axis=0)
@@ -92,10 +92,10 @@ class Threads:
         catalog, rows, strength = self._catalog, self.rows, self.strength
         at = np.searchsorted(rows, self.around).clip(max=len(rows) - 1)
         theirs = np.where(rows[at] == self.around, own[at], 0)
-        shared = (theirs * _SCORE_SHARES).sum(axis=0) + 0.2 * theirs[0] * catalog["asks"][self.around[0]]
-        _, session = np.unique(catalog.thread_of(rows), return_inverse=True)
+        shared = (theirs * _SCORE_SHARES).sum(axis=0) + 0.2 * theirs[0] * catalog["question"][self.around[0]]
+        _, session = np.unique(catalog.conversation_of(rows), return_inverse=True)
         np.maximum.at(best := np.zeros(len(rows), own.dtype), session, own)
-        total = own * (1 - 0.3 * strength * catalog["asks"][rows]) + strength * (shared + 0.5 * best[session])
+        total = own * (1 - 0.3 * strength * catalog["question"][rows]) + strength * (shared + 0.5 * best[session])
         brevity = np.minimum(catalog["size"][rows] / 200, 1) ** (0.15 * strength)
         spread: Scores = total * brevity / (1 + 0.75 * strength)
         return spread

@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from session_memory.search.catalog import text_key
+from session_memory.catalog.catalog import text_key
 
 
 class VectorCache:

@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from session_memory.event import RECALLED_KINDS
-from session_memory.search.catalog import Catalog
+from session_memory.catalog.catalog import Catalog
+from session_memory.catalog.table import Mask, Rows, Scores, Table, runs
+from session_memory.domain.event import RECALLED_KINDS
 from session_memory.search.model import Model
-from session_memory.search.table import Mask, Rows, Scores, Table, runs
 from session_memory.search.vector_cache import VectorCache
 
 Vector = NDArray[np.float32]

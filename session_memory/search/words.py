@@ -19,9 +19,9 @@ from whoosh.codec.whoosh3 import W3Codec, W3LeafMatcher
 from whoosh.filedb.filestore import FileStorage
 from whoosh.reading import SegmentReader, TermNotFound
 
-from session_memory.search import analysis
-from session_memory.search.catalog import Catalog, searched_text
-from session_memory.search.table import Rows, runs
+from session_memory.catalog.catalog import Catalog, searched_text
+from session_memory.catalog.table import Rows, runs
+from session_memory.domain import terms as analysis
 
 Keys = NDArray[np.int64]
 

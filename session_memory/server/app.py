@@ -10,8 +10,8 @@ from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.shared.exceptions import MCPError
 
-from session_memory.errors import SessionMemoryError, StorageError
-from session_memory.protocol import PROTOCOL
+from session_memory.domain.errors import SessionMemoryError, StorageError
+from session_memory.domain.protocol import PROTOCOL
 from session_memory.server.listings import PROMPTS, RESOURCES, TEMPLATES
 from session_memory.server.tools import TOOLS
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from mcp import types
 
-from session_memory import arguments
-from session_memory.errors import InputError, quoted
+from session_memory.domain import arguments, limits
+from session_memory.domain.errors import InputError, quoted
 from session_memory.memory import Memory
 from session_memory.replies import changes, recall
 from session_memory.replies.markdown import markdown
@@ -40,9 +40,7 @@ def _unknown_arguments(tool: Tool, given: Mapping[str, Any]) -> list[str]:
         if inner := schema.get("items", {}).get("properties"):
             with contextlib.suppress(InputError):  # the tool itself says what is wrong
                 objects = (
-                    each
-                    for each in arguments.items(name, given.get(name), arguments.MAX_BATCH)
-                    if isinstance(each, dict)
+                    each for each in arguments.items(name, given.get(name), limits.MAX_BATCH) if isinstance(each, dict)
                 )
                 unknown += dict.fromkeys(f"{name}[].{key}" for each in objects for key in each if key not in inner)
     if not unknown:

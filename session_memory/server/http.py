@@ -16,10 +16,10 @@ from starlette.responses import JSONResponse, PlainTextResponse
 from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from session_memory import arguments
-from session_memory.access import Member
-from session_memory.errors import SessionMemoryError
-from session_memory.event import ID
+from session_memory.domain import arguments
+from session_memory.domain.access import Member
+from session_memory.domain.errors import SessionMemoryError
+from session_memory.domain.event import ID
 from session_memory.memory import Memory
 from session_memory.server.app import Context, build_server, client_name
 from session_memory.server.listings import PROMPTS

@@ -4,17 +4,17 @@ from collections.abc import Mapping
 
 from mcp import types
 
-from session_memory import arguments
-from session_memory.core import history
-from session_memory.errors import InputError, quoted
+from session_memory.catalog.selection import Filter
+from session_memory.domain import arguments, limits
+from session_memory.domain.errors import InputError, quoted
+from session_memory.domain.protocol import PROTOCOL
 from session_memory.memory import Memory
-from session_memory.protocol import PROTOCOL
 from session_memory.replies import recall
 from session_memory.replies.budget import fit
 from session_memory.replies.markdown import event_line, markdown
 from session_memory.replies.shapes import event_json
-from session_memory.search.selection import Filter
 from session_memory.server.listings import PROMPTS
+from session_memory.store import history
 
 
 def get_prompt(memory: Memory, name: str, given: Mapping[str, str]) -> types.GetPromptResult:
@@ -24,7 +24,7 @@ def get_prompt(memory: Memory, name: str, given: Mapping[str, str]) -> types.Get
         case "summarize":
             text = _summarize(memory, arguments.label("session", given.get("session")) or memory._caller().session)
         case "expand":
-            text = _expand(memory, arguments.required_text("id", given.get("id"), arguments.MAX_NAME).lower())
+            text = _expand(memory, arguments.required_text("id", given.get("id"), limits.MAX_NAME).lower())
         case "consolidate":
             from session_memory.consolidation.agent import consolidation_prompt
 

@@ -5,15 +5,15 @@ from urllib.parse import unquote
 
 from mcp import types
 
-from session_memory import times
-from session_memory.core import history
-from session_memory.core.recent_view import NEWS_KINDS
-from session_memory.errors import InputError, quoted
+from session_memory.catalog.selection import Filter
+from session_memory.domain import times
+from session_memory.domain.errors import InputError, quoted
+from session_memory.domain.protocol import FRAME
 from session_memory.memory import Memory
-from session_memory.protocol import FRAME
 from session_memory.replies import recall
 from session_memory.replies.markdown import markdown
-from session_memory.search.selection import Filter
+from session_memory.store import history
+from session_memory.store.recent_view import NEWS_KINDS
 
 _MOST_SESSIONS = 100
 

@@ -17,9 +17,9 @@ from mcp.server.stdio import stdio_server
 from mcp.shared.exceptions import MCPError
 from pydantic import ValidationError
 
-from session_memory.errors import SessionMemoryError
-from session_memory.projects import project_of
+from session_memory.domain.errors import SessionMemoryError
 from session_memory.server.app import Context, build_server, client_name
+from session_memory.system.git import project_of
 
 if TYPE_CHECKING:
     from session_memory.memory import Memory
@@ -64,8 +64,8 @@ class _Host:
     def _open(self) -> "Memory":
         with self._opening:
             if self._memory is None:
-                from session_memory.hub.background import syncing
                 from session_memory.memory import Memory
+                from session_memory.sync.background import syncing
 
                 self._memory = self._open_things.enter_context(Memory(self._workspace, project=self._project))
                 self._open_things.enter_context(syncing(self._memory))

@@ -5,9 +5,9 @@ import logging
 import threading
 from collections.abc import Iterable
 
-from session_memory import times
-from session_memory.errors import StorageError
-from session_memory.event import ID
+from session_memory.domain import times
+from session_memory.domain.errors import StorageError
+from session_memory.domain.event import ID
 from session_memory.journal.workspace import Workspace
 
 _ID_KEYS = ("id", "ids", "supersedes", "cites", "forgotten")

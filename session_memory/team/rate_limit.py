@@ -5,7 +5,7 @@ import time
 
 import limits
 
-from session_memory.errors import InputError, quoted
+from session_memory.domain.errors import InputError, quoted
 
 
 class RateLimit:

@@ -10,10 +10,10 @@ from typing import Protocol
 
 import filelock
 
-from session_memory.access import Member
-from session_memory.errors import InputError, StorageError, quoted
-from session_memory.files import replace_file
-from session_memory.settings import config_folder, read_object, workspace_key
+from session_memory.domain.access import Member
+from session_memory.domain.errors import InputError, StorageError, quoted
+from session_memory.system.files import replace_file
+from session_memory.system.settings import config_folder, read_object, workspace_key
 
 _FORMAT = 1
 

@@ -75,7 +75,7 @@ def entry(read):
 @pytest.fixture
 def snapshot(home):
     """Every file and folder in the home, but for the product's own."""
-    from session_memory.settings import config_folder
+    from session_memory.system.settings import config_folder
 
     def snapshot():
         ours = config_folder()

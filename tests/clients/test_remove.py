@@ -4,8 +4,8 @@ import sys
 
 import pytest
 
-from session_memory.clients.catalog import clients
-from session_memory.settings import config_folder, settings_file
+from session_memory.clients.known import clients
+from session_memory.system.settings import config_folder, settings_file
 
 EVERY = [word for name in clients() for word in ("--client", name)]
 ALL_ON = ("--approve", "--recall", "--shared-projects", "kiln", "--yes")

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from session_memory.clients.catalog import READ_ONLY_TOOLS, clients
-from session_memory.protocol import PROTOCOL
+from session_memory.clients.known import READ_ONLY_TOOLS, clients
+from session_memory.domain.protocol import PROTOCOL
 from session_memory.server.tools import TOOLS
-from session_memory.settings import config_folder, settings_file
+from session_memory.system.settings import config_folder, settings_file
 
 CURSOR = ("--client", "cursor", "--yes")
 CLAUDE = ("--client", "claude-code", "--yes")

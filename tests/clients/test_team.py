@@ -5,8 +5,8 @@ import sys
 import pytest
 
 from session_memory import Memory
-from session_memory.clients.catalog import clients
-from session_memory.settings import setting
+from session_memory.clients.known import clients
+from session_memory.system.settings import setting
 
 URL = "https://memory.example/mcp"
 BEARER = {"Authorization": "Bearer token-1"}

@@ -1,4 +1,4 @@
-from session_memory.settings import settings_file
+from session_memory.system.settings import settings_file
 
 
 def test_enter_at_every_question_gives_a_working_default(cli, home, put, read, entry):

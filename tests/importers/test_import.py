@@ -2,10 +2,10 @@ import json
 import shutil
 
 import pytest
-import zstandard
 
 from session_memory import InputError, Memory
 from session_memory.importers.run import import_path
+from session_memory.importers.source import zstd
 from tests.support import ROOT, contents, holders, rescan, text_of, words
 
 WHEN = "2026-01-05T10:00:00Z"
@@ -110,7 +110,7 @@ def test_each_format_is_recognised_and_a_windows_copy_adds_nothing(take, memory,
 
 @pytest.mark.parametrize("data", [CLAUDE, CODEX])
 def test_a_transcript_keeps_its_date_session_and_project(take, memory, data):
-    take("t.jsonl.zst", zstandard.compress(data.encode()))
+    take("t.jsonl.zst", zstd.compress(data.encode()))
     found = {(hit.event.timestamp.isoformat(), hit.event.session, hit.event.project) for hit in memory.query()}
     assert found == {("2026-01-05T10:00:00+00:00", "s1", "kiln")}
 

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from session_memory.event import Event
+from session_memory.domain.event import Event
 from session_memory.journal.entry import file_header, format_entry
 from session_memory.journal.front_matter import split_front_matter
 from session_memory.journal.reader import read_entries, read_statements

@@ -5,7 +5,7 @@ from itertools import count
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from session_memory.event import Event
+from session_memory.domain.event import Event
 from session_memory.journal.entry import format_entry, split_lines
 from session_memory.journal.reader import read_entries, read_statements
 

@@ -6,9 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from session_memory import Memory, SessionMemoryError
-from session_memory.access import Member
 from session_memory.consolidation.extractive import Extractive
 from session_memory.consolidation.run import consolidate
+from session_memory.domain.access import Member
 from session_memory.server.calls import call_tool
 from session_memory.server.prompts import get_prompt
 from session_memory.server.resources import read_resource

@@ -1,0 +1,1 @@
+"""Reading Markdown that people and other programs wrote. docs/logs.md gives the rules."""

@@ -1,0 +1,49 @@
+"""Bearer tokens in the hub, so that all its servers accept the same ones."""
+
+import contextlib
+import threading
+import weakref
+from typing import Any
+
+from session_memory.domain.access import Member
+from session_memory.domain.errors import StorageError
+from session_memory.sync import connection
+from session_memory.team.tokens import name_taken, new_token, token_hash, unknown_name
+
+
+class HubTokens:
+    def __init__(self, url: str) -> None:
+        self._url = url
+        self._database: connection.Database | None = None
+        self._lock = threading.Lock()
+
+    def add(self, member: Member) -> str:
+        token = new_token()
+        statement = "INSERT INTO session_memory.tokens VALUES (%s, %s, %s, %s) ON CONFLICT DO NOTHING RETURNING name"
+        if not self._run(statement, token_hash(token), member.name, member.role, sorted(member.projects)):
+            raise name_taken(member.name)
+        return token
+
+    def members(self) -> list[Member]:
+        return [
+            Member.of(*row) for row in self._run("SELECT name, role, projects FROM session_memory.tokens ORDER BY 1")
+        ]
+
+    def revoke(self, name: str) -> None:
+        if not self._run("DELETE FROM session_memory.tokens WHERE name = %s RETURNING name", name):
+            raise unknown_name(name)
+
+    def verify(self, token: str) -> Member | None:
+        statement = "SELECT name, role, projects FROM session_memory.tokens WHERE hash = %s"
+        rows = None
+        with contextlib.suppress(StorageError):  # the hub may have restarted since the last request
+            rows = self._run(statement, token_hash(token))
+        rows = self._run(statement, token_hash(token)) if rows is None else rows
+        return Member.of(*rows[0]) if rows else None
+
+    def _run(self, statement: str, *values: object) -> list[tuple[Any, ...]]:
+        with self._lock, connection.failures(self._url):
+            if self._database is None or self._database.closed:
+                self._database = connection.open_database(self._url)
+                weakref.finalize(self, self._database.close)
+            return self._database.execute(statement, values).fetchall()

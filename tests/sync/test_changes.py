@@ -1,0 +1,86 @@
+"""Corrections, retractions and purges leave every machine with the same memory."""
+
+import pytest
+
+from session_memory import AccessError
+from session_memory.sync import members
+from session_memory.sync.tokens import HubTokens
+from tests.support import contents
+from tests.sync.test_policies import insert, visible
+from tests.team.test_access import as_member
+
+
+def agreed(*machines):
+    for each in machines * 2:
+        assert each.sync().refused == {}
+    (found,) = {tuple(sorted(contents(each.query()))) for each in machines}
+    return list(found)
+
+
+def test_a_purge_reaches_later_summaries_on_the_hub_but_no_earlier_one(machine, sql, monkeypatch):
+    monkeypatch.setenv("SESSION_MEMORY_SHARED_PROJECTS", "atlas")
+    ada, eve, squatted = machine("ada"), sql("bo"), "3fa9c1d27b4e"
+    event = ada.share("Lives at 5 Elm Street", timestamp="1h")
+    ada.save_session(f"Lives at 5 Elm Street, we heard\n- Moved [{event.id}]\n- Fixed [{squatted}]", project="atlas")
+    ada.sync()
+    ada.purge(event.id)
+    ada.sync()
+    bo = {"actor": "bo", "scope": "project", "project": "atlas"}
+    insert(eve, id=squatted, **bo)
+    insert(eve, kind="retraction", retracts=[squatted], purged=True, **bo)
+    assert f"[purged], we heard\n[purged]\n- Fixed [{squatted}]" in visible(sql(None))
+
+
+@pytest.mark.parametrize("change", ["correct", "forget", "purge"])
+def test_a_laptops_change_to_a_private_event_reaches_the_servers(machine, monkeypatch, change):
+    monkeypatch.setenv("SESSION_MEMORY_HUB_PRIVATE", "1")
+    server, laptop = machine(None), machine("ada")
+    event = as_member(server, "ada").record("Context", "Old")
+    assert agreed(server, laptop) == ["Old"]
+    if change == "correct":
+        laptop.record("Context", "New", supersedes=laptop.record("Context", "Next", supersedes=event.id).id)
+    else:
+        monkeypatch.delenv("SESSION_MEMORY_HUB_PRIVATE")
+        getattr(laptop, change)(event.id)
+    assert agreed(laptop, server) == (["New"] if change == "correct" else [])
+
+
+def test_an_admins_correction_of_the_owners_event_reaches_every_server(machine, monkeypatch):
+    monkeypatch.setenv("SESSION_MEMORY_HUB_PRIVATE", "1")
+    first, second = machine(None), machine(None)
+    event = first.record("Context", "Old")
+    agreed(first, second)
+    as_member(first, "root").record("Context", "New", supersedes=event.id, scope="org")
+    assert agreed(first, second) == ["New"]
+
+
+def test_after_a_restore_a_correction_waits_for_its_target(machine, sql):
+    bo, lead = machine("bo"), machine("lead")
+    event = bo.share("Old")
+    agreed(bo, lead)
+    lead.share("New", supersedes=event.id)
+    agreed(lead, bo)
+    sql(None).execute("TRUNCATE session_memory.entries")
+    assert agreed(lead, bo, machine("ada")) == ["New"]
+
+
+@pytest.mark.parametrize("how", ["forget", "purge"])
+def test_a_correction_that_is_taken_back_before_it_is_sent_still_replaces(machine, sql, how):
+    ada, bo = machine("ada"), machine("bo")
+    event = ada.share("Old")
+    agreed(ada, bo)
+    getattr(ada, how)(ada.share("Never sent", supersedes=event.id).id)
+    assert agreed(ada, bo) == [] and "Never sent" not in visible(sql(None))
+
+
+def test_with_a_hub_a_shared_event_takes_no_private_correction(machine, urls, monkeypatch):
+    monkeypatch.setenv("SESSION_MEMORY_HUB", urls["ada"])
+    event = (ada := machine("ada")).share("Old")
+    with pytest.raises(AccessError, match="must reach everyone"):
+        ada.record("Context", "New", supersedes=event.id, scope="user")
+
+
+def test_a_members_new_role_also_binds_their_token(urls, memory):
+    token = (tokens := HubTokens(urls[None])).add(as_member(memory, "ada")._member)
+    members.add(urls[None], "ada", "reader", [])
+    assert (tokens.verify(token).role, tokens.verify(token).projects) == ("reader", frozenset())

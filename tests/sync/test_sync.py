@@ -1,0 +1,163 @@
+import json
+from dataclasses import replace
+
+from session_memory import Memory
+from session_memory.sync import connection, members, sync
+from session_memory.sync.background import syncing
+from tests.support import contents, eventually, holders, text_of
+from tests.sync.test_policies import insert, visible
+
+
+def test_the_commands_set_up_a_hub_and_can_be_rerun(cluster, run):
+    owner = {"SESSION_MEMORY_HUB": cluster.new_database()}
+    assert "hub init" in run("sync", check=False, **owner).stderr
+    for _ in range(2):
+        run("hub", "init", **owner)
+    printed = {run("hub", "add-member", "o.x", "--role", role, **owner).stdout for role in ("reader", "admin")}
+    (url,) = "".join(printed).split()
+    run("record", "Decision", "For all", "--scope", "org")
+    assert run("sync", SESSION_MEMORY_HUB=url).stdout == "Pushed 1, pulled 0.\n" and "ownerpass" not in url
+    assert "owner" in run("hub", "add-member", "eve", "--role", "admin", check=False, SESSION_MEMORY_HUB=url).stderr
+    run("hub", "remove-member", "o.x", **owner)
+    assert run("sync", check=False, SESSION_MEMORY_HUB=url).returncode == 1
+
+
+def test_events_corrections_and_retractions_travel_with_ids_and_authors(machine):
+    ada, bo, cy = map(machine, ("ada", "bo", "cy"))
+    old, gone = ada.share("Thursdays\n\0\uffff0", tags="ops", importance=9, session="s"), ada.share("XML")
+    ada.sync()
+    new = ada.share("Tuesdays", supersedes=old.id, timestamp="2d")
+    ada.share("Fridays", supersedes=new.id, timestamp="3d")
+    ada.forget(gone.id)
+    assert [(each.pushed, each.pulled) for each in (ada.sync(), bo.sync(), cy.sync(), bo.sync(), ada.sync())] == [
+        *((3, 0), (0, 5)),
+        *[(0, 0)] * 3,
+    ]
+    assert contents(bo.query()) == ["Fridays"]
+    assert replace(bo.read(old.id)[0], source="") == replace(ada.read(old.id)[0], actor="ada", source="")
+
+
+def test_private_events_stay_unless_asked_and_then_reach_only_their_author(machine, sql, monkeypatch):
+    ada, laptop, bo, owner = map(machine, ("ada", "ada", "bo", None))
+    draft = ada.record("Context", "Draft")
+    ada.share("Published", supersedes=draft.id)
+    ada.record("Context", "Diary")
+    ada.save_session(messages=[{"role": "user", "content": "Chat"}])
+    assert ada.sync().refused == {} and visible(sql(None)) == {"Published"}
+    monkeypatch.setenv("SESSION_MEMORY_HUB_PRIVATE", "1")
+    for each in (ada, laptop, bo, owner):
+        each.sync()
+    assert sorted(contents(laptop.query())) == ["Diary", "Published", "user: Chat"]
+    assert contents(bo.query()) == contents(owner.query()) == ["Published"]
+
+
+def test_a_purge_erases_the_text_on_the_hub_and_on_every_machine(machine, sql, tmp_path):
+    ada, bo, late = map(machine, ("ada", "bo", "bo"))
+    event = ada.share("The client is zanzibarquartz")
+    ada.sync()
+    bo.sync()
+    ada.forget(event.id, reason="zanzibarquartz asked")
+    ada.sync()
+    bo.index()
+    ada.purge(event.id)
+    for each in (ada, bo, late, bo, ada):
+        assert each.sync().refused == {}
+    assert holders(tmp_path, "zanzibarquartz") == [] and "zanzibarquartz" not in str(visible(sql(None)))
+
+
+def test_a_refused_entry_is_reported_and_blocks_nothing(urls, memory, run, sql):
+    refused = memory.record("Decision", "For all", scope="org")
+    memory.record("Decision", "For atlas", scope="project", project="atlas")
+    hub = {"SESSION_MEMORY_HUB": urls["bo"]}
+    done = run("sync", check=False, **hub)
+    assert done.returncode == 1 and f"{refused.id}: scope: only an admin" in done.stderr
+    assert visible(sql(None)) == {"For atlas"} and refused.id in run("sync", **hub).stdout
+    assert list(json.loads(run("status", "--json", **hub).stdout)["hub"]["refused"]) == [refused.id]
+
+
+def test_a_transaction_that_commits_late_is_not_skipped(urls, machine, sql):
+    bo, slow, shared = machine("bo"), sql("ada"), {"actor": "ada", "scope": "project", "project": "atlas"}
+    with connection.connect(urls["bo"]) as database:
+        exchange = sync.Exchange(bo, database)
+        with slow.transaction():
+            insert(slow, content="Slow", **shared)
+            insert(sql("ada"), content="Fast", **shared)
+            exchange.run()
+            assert contents(bo.query()) == ["Fast"]
+        exchange.run()
+    assert sorted(contents(bo.query())) == ["Fast", "Slow"]
+
+
+def test_joining_a_project_brings_its_history_to_a_running_server(urls, machine, monkeypatch):
+    (ada := machine("ada")).share("History")
+    ada.sync()
+    monkeypatch.setenv("SESSION_MEMORY_HUB", urls["cy"])
+    with syncing(cy := machine("cy")):
+        eventually(lambda: "lagSeconds" in cy.status()["hub"])
+        assert cy.query() == []
+        members.add(urls[None], "cy", "developer", ["atlas"])
+        eventually(lambda: contents(cy.query()) == ["History"])
+
+
+def test_pruned_days_are_not_pulled_again(machine):
+    ada, mover, deleter = map(machine, ("ada", "bo", "bo"))
+    ada.share("Old", timestamp="20d")
+    ada.sync()
+    for each, how in ((mover, "move"), (deleter, "delete")):
+        assert each.sync().pulled == 1
+        (each.workspace / ".memory-config.json").write_text(json.dumps({"retentionDays": 5, "prune": how}), "utf-8")
+        assert each.prune() and each.sync().pulled == 0 and text_of(each.workspace, "memories/*") == ""
+
+
+def test_a_hub_that_is_down_costs_no_write_and_shows_no_password(cluster, urls, machine, monkeypatch):
+    monkeypatch.setenv("SESSION_MEMORY_HUB", urls["ada"])
+    with syncing(ada := machine("ada")), syncing(laptop := machine("ada")):
+        ada.share("Before")
+        eventually(laptop.query)
+        cluster.crash()
+        try:
+            ada.share("During")
+            status = eventually(lambda: "error" in (hub := ada.status()["hub"]) and hub)
+        finally:
+            cluster.start()
+        assert connection.parameters(urls["ada"])["password"] not in str(status) and "lagSeconds" in status
+        eventually(lambda: len(laptop.query()) == 2 and "error" not in ada.status()["hub"])
+
+
+def test_a_malformed_url_is_not_repeated(run):
+    for url in ("postgresql://u:hunter2%zz@[bad/x", "hunter2"):
+        done = run("sync", check=False, SESSION_MEMORY_HUB=url)
+        assert done.returncode == 1 and "hunter2" not in done.stderr
+
+
+def test_machines_converge_after_the_hub_and_a_sync_are_killed_midway(cluster, urls, machine, sql, start, workspace):
+    ada, count = machine("ada"), 8_000
+    event = {"category": "Action", "scope": "project", "project": "atlas"}
+    for batch in range(count // 1_000):
+        ada.record_many([event | {"content": f"row {batch}-{n} " + "x" * 400} for n in range(1_000)])
+    owner = sql(None)
+    pushing = start("sync", "--workspace", ada.workspace, SESSION_MEMORY_HUB=urls["ada"])
+    eventually(lambda: owner.execute("SELECT FROM session_memory.entries LIMIT 1").rowcount)
+    cluster.crash()
+    cluster.start()
+    assert pushing.wait() == 1 and 0 < ada.sync().pushed < count
+
+    pulling = start("sync", SESSION_MEMORY_HUB=urls["bo"])
+    eventually(lambda: text_of(workspace, "memories/*"))
+    pulling.kill()
+    pulling.wait()
+    with Memory(workspace, background=False) as bo:
+        assert 0 < sync.once(bo, urls["bo"]).pulled < count
+        assert bo.status()["events"] == text_of(workspace, "memories/*").count("- [Action] row") == count
+    assert len(visible(sql(None))) == count
+
+
+def test_two_servers_on_one_hub_accept_the_same_tokens(urls, run, serve, tmp_path):
+    hub = {"SESSION_MEMORY_HUB": urls[None], "SESSION_MEMORY_HUB_PRIVATE": "1"}
+    dee, eve = (run("token", "add", name, "--role", "developer", **hub).stdout.strip() for name in ("dee", "eve"))
+    first, second = serve(**hub), serve("--workspace", tmp_path / "second", HOME=str(tmp_path / "other"), **hub)
+    first.call(dee, "memory_record", category="Action", content="Mine")
+    (event,) = eventually(lambda: second.call(dee, "memory_query")["events"])
+    assert (event["content"], event["actor"]) == ("Mine", "dee") and second.call(eve, "memory_query")["events"] == []
+    run("token", "revoke", "dee", **hub)
+    assert first.post(dee).status_code == second.post(dee).status_code == 401
