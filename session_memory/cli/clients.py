@@ -1,27 +1,36 @@
-"""`setup`, `remove` and `doctor`."""
+"""`setup` and `remove`: connecting MCP clients, and taking that back."""
 
-import contextlib
 import importlib.util
+import logging
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable
 from pathlib import Path
 
 import click
 
+from session_memory.cli import wizard
 from session_memory.cli.options import Place, printable, with_place
-from session_memory.cli.wizard import ask_clients, ask_place, ask_the_rest, checked
-from session_memory.clients.choices import Choices, backend, is_loopback, is_url, project_list, server_url
-from session_memory.clients.installation import Goal, install, prepare
+from session_memory.clients.choices import Choices
+from session_memory.clients.installation import Goal, Installation, install, local_workspaces, prepare
 from session_memory.clients.known import clients
-from session_memory.clients.preview import diff
+from session_memory.clients.parsing import is_loopback, is_url, parse_llm, parse_projects, parse_server_url
+from session_memory.clients.planning import FileChange
+from session_memory.clients.preview import safe_diff
 from session_memory.clients.receipt import Receipt
 from session_memory.domain.errors import InputError, SessionMemoryError
 from session_memory.system.settings import find_workspace
 
-_client_option = click.option(
-    "--client", "names", multiple=True, type=click.Choice(list(clients()), case_sensitive=False), help="Repeatable."
-)
+logger = logging.getLogger(__name__)
+
+_DIFF_COLOURS = {"+": "green", "-": "red"}
+
+_CLIENT_TYPE = click.Choice(list(clients()), case_sensitive=False)
+_LLM_TYPE = wizard.for_click(parse_llm)
+_URL_TYPE = wizard.for_click(parse_server_url)
+_PROJECTS_TYPE = wizard.for_click(parse_projects)
+
+_client_option = click.option("--client", "names", multiple=True, type=_CLIENT_TYPE, help="Repeatable.")
 _yes_option = click.option("--yes", "-y", is_flag=True, help="Ask nothing.")
 _dry_run_option = click.option("--dry-run", is_flag=True, help="Show the diff and change nothing.")
 
@@ -33,10 +42,10 @@ _dry_run_option = click.option("--dry-run", is_flag=True, help="Show the diff an
 @click.option("--rules/--no-rules", default=None, help="Say in the client's rules when to use memory. Default: on.")
 @click.option("--approve/--no-approve", default=None, help="Run the read-only tools without asking. Default: off.")
 @click.option("--daemon/--no-daemon", default=None, help="Consolidate in the background. Default: off.")
-@click.option("--llm", metavar="URL|COMMAND|off", type=checked(backend), help="The model that consolidates.")
+@click.option("--llm", metavar="URL|COMMAND|off", type=_LLM_TYPE, help="The model that consolidates.")
 @click.option("--llm-model", metavar="NAME", help="Its name at that URL. Any key goes in SESSION_MEMORY_LLM_KEY.")
-@click.option("--url", metavar="URL|off", type=checked(server_url), help="A team server; token: SESSION_MEMORY_TOKEN.")
-@click.option("--shared-projects", metavar="A,B|off", type=checked(project_list), help="Default scope `project` there.")
+@click.option("--url", metavar="URL|off", type=_URL_TYPE, help="A team server; token: SESSION_MEMORY_TOKEN.")
+@click.option("--shared-projects", metavar="A,B|off", type=_PROJECTS_TYPE, help="Default scope `project` there.")
 @_yes_option
 @_dry_run_option
 @with_place
@@ -55,45 +64,34 @@ def setup_command(
     """Connect your MCP clients. Rerun it to change an answer; the others stay."""
     receipt = Receipt.load()
     found = [name for name, client in clients().items() if client.is_installed or name in receipt.clients]
-    named_workspace = place.given_workspace or place.config
+    if url is None and _names_a_workspace(place):
+        url = ""  # naming a folder takes the clients off their team server
     choices = Choices(
-        list(dict.fromkeys(names)) or [name for name in found if name in receipt.clients] or found,
-        workspace=place.workspace if named_workspace or os.environ.get("SESSION_MEMORY_WORKSPACE") else None,
-        url="" if named_workspace and url is None else url,
+        clients=_default_clients(names, found, receipt),
+        workspace=_chosen_workspace(place),
+        url=url,
         token=os.environ.get("SESSION_MEMORY_TOKEN", "").strip(),
-        switches={key: value for key, value in switches.items() if value is not None},
+        switches={name: value for name, value in switches.items() if value is not None},
         daemon=daemon,
         llm=llm,
         llm_model=llm_model,
         shared_projects=shared_projects,
     )
+    # A dry run changes nothing, so without a terminal it goes on with the defaults.
     asking = not yes and (sys.stdin.isatty() or not dry_run)
-    with _answers_needed():
-        if asking and not names:
-            choices.clients = ask_clients(found, choices.clients)
-        if asking and choices.workspace is None and not choices.url:
-            ask_place(choices, receipt)
-        if choices.url and not names:
-            choices.clients = [name for name in choices.clients if clients()[name].url] or choices.clients
-        if asking:
-            ask_the_rest(choices, receipt)
-        if not (goal := choices.goal(receipt)).edits:
-            raise InputError(f"No client was found. Name one with --client: {', '.join(clients())}.")
-        if choices.url and choices.url.startswith("http:") and not is_loopback(choices.url):
-            _say("Note: over http, your token and memories travel unencrypted.")
-        if is_url(choices.llm or "") and not importlib.util.find_spec("openai"):
-            _say("Note: a model at a URL needs the `llm` extra, which this installation lacks.")
-        for where in sorted({answers.place for answers in goal.clients.values()}):
-            _say(f"{', '.join(name for name in goal.clients if goal.clients[name].place == where)}: memory in {where}")
-        if not names and (left := [name for name in found if name not in goal.clients]):
-            _say(f"{', '.join(left)}: not changed")
-        if not _change(goal, receipt, confirm=asking, dry_run=dry_run):
-            return
-    if workspaces := {answers.workspace for answers in goal.clients.values() if not answers.url}:
-        _fetch_model()
-        if str(find_workspace()) not in workspaces:
-            _say("Other commands find this memory through --workspace or SESSION_MEMORY_WORKSPACE.")
-    _say("Done. Restart your clients; `session-memory doctor` checks the connection.")
+    _complete(choices, receipt, found, clients_named=bool(names), asking=asking)
+
+    goal = choices.goal(receipt)
+    if not goal.edits:
+        raise InputError(f"No client was found. Name one with --client: {', '.join(clients())}.")
+    _warn_about(choices)
+    _show_locations(goal)
+    left_out = [name for name in found if name not in goal.clients]
+    if left_out and not names:
+        _say(f"{', '.join(left_out)}: not changed")
+    _show_and_install(goal, receipt, confirm=asking, dry_run=dry_run)
+    if not dry_run:
+        _finish_setup(goal)
 
 
 @click.command()
@@ -104,63 +102,122 @@ def setup_command(
 def remove_command(place: Place, names: tuple[str, ...], yes: bool, dry_run: bool) -> None:
     """Undo what setup did, for every client or those named. The memories stay."""
     receipt = Receipt.load()
-    owners = names or {*receipt.clients, *(done.owner for record in receipt.files.values() for done in record.done)}
-    with _answers_needed():
-        if not _change(Goal({owner: [] for owner in sorted(owners)}), receipt, confirm=not yes, dry_run=dry_run):
-            return
-    for client in [clients()[name] for name in names or clients()]:
-        with contextlib.suppress(InputError):
-            if client.saved_entry() is not None:
-                _say(f"{client.name} keeps an entry in {client.config} that setup did not write.")
-    for workspace in sorted({old.workspace for name, old in receipt.clients.items() if name in owners}):
+    owners = sorted(names or receipt.owners)
+    goal = Goal(edits={owner: [] for owner in owners})
+    _show_and_install(goal, receipt, confirm=not yes, dry_run=dry_run)
+    if dry_run:
+        return
+    _show_remaining_entries(names or clients())
+    workspaces = {answers.workspace for name, answers in receipt.clients.items() if name in owners}
+    for workspace in sorted(workspaces):
         if Path(workspace).is_dir():
             _say(f"Your memories stay in {workspace}.")
 
 
-@click.command()
-@with_place
-def doctor_command(place: Place) -> None:
-    """Start the server as each client would, and say what is wrong."""
-    from session_memory.clients.doctor import examine
-
-    problems = 0
-    for level, subject, text in examine(place.workspace):
-        problems += level == "problem"
-        label = click.style(f"{level:8}", fg={"ok": "green", "note": "yellow", "problem": "red"}[level])
-        click.echo(f"{label} {subject}: {printable(' '.join(text.split()))}")
-    if problems:
-        raise SessionMemoryError(f"doctor found {problems} problem{'s' * (problems > 1)}.")
+def _default_clients(names: tuple[str, ...], found: list[str], receipt: Receipt) -> list[str]:
+    """Return the clients that were named, or else those that are connected, or else all that were found."""
+    if names:
+        return list(dict.fromkeys(names))
+    connected = [name for name in found if name in receipt.clients]
+    return connected or found
 
 
-def _change(goal: Goal, receipt: Receipt, *, confirm: bool, dry_run: bool) -> bool:
-    """Show the steps, and return whether they were taken."""
+def _names_a_workspace(place: Place) -> bool:
+    return bool(place.given_workspace or place.config)
+
+
+def _chosen_workspace(place: Place) -> Path | None:
+    """Return the workspace that a flag or the environment names, or None if it would only be the default."""
+    if _names_a_workspace(place) or os.environ.get("SESSION_MEMORY_WORKSPACE"):
+        return place.workspace
+    return None
+
+
+def _complete(choices: Choices, receipt: Receipt, found: list[str], *, clients_named: bool, asking: bool) -> None:
+    """Settle what the flags left open, by asking or by default."""
+    if asking and not clients_named:
+        choices.clients = wizard.ask_clients(found, default=choices.clients)
+    if asking and choices.workspace is None and not choices.url:
+        wizard.ask_location(choices, receipt)
+    if choices.url and not clients_named:
+        # A client that takes no URL is passed over. If none takes one, they stay, so that the user hears why.
+        suitable = [name for name in choices.clients if clients()[name].takes_url]
+        if suitable:
+            choices.clients = suitable
+    if asking:
+        wizard.ask_options(choices, receipt)
+
+
+def _warn_about(choices: Choices) -> None:
+    if choices.url and choices.url.startswith("http:") and not is_loopback(choices.url):
+        _say("Note: over http, your token and memories travel unencrypted.")
+    if choices.llm and is_url(choices.llm) and not importlib.util.find_spec("openai"):
+        _say("Note: a model at a URL needs the `llm` extra, which this installation lacks.")
+
+
+def _show_locations(goal: Goal) -> None:
+    names_by_location: dict[str, list[str]] = {}
+    for name, answers in goal.clients.items():
+        names_by_location.setdefault(answers.location, []).append(name)
+    for location, names in sorted(names_by_location.items()):
+        _say(f"{', '.join(names)}: memory in {location}")
+
+
+def _show_and_install(goal: Goal, receipt: Receipt, *, confirm: bool, dry_run: bool) -> None:
+    """Show the steps to a goal, and take them unless this is a dry run. Failures are raised after the rest is done."""
     installation = prepare(goal, receipt)
-    plan, steps = installation.plan, []
-    for change in plan.changes:
-        if change.before != change.after and dry_run:
-            steps += diff(change, receipt.files.get(str(change.path)))
-        elif change.before != change.after:
-            verb = "create" if change.before is None else "delete" if change.after is None else "change"
-            steps.append(f"  {verb} {change.path}")
-    steps += [f"  remove the background service for {workspace}" for workspace in installation.ending]
-    steps += [f"  start the background service for {workspace}" for workspace in installation.starting]
+    plan = installation.plan
+    steps = _steps(installation, receipt, as_diff=dry_run)
     for line in steps + plan.notes:
-        click.secho(printable(line), fg={"+": "green", "-": "red"}.get(line[0]))
+        click.secho(printable(line), fg=_DIFF_COLOURS.get(line[0]))
     if not steps and not plan.failures:
         _say("Nothing to change.")
-    if steps and confirm and not dry_run:
-        click.confirm("Go ahead?", True, abort=True)
     if not dry_run:
-        shown, plan = plan.notes, install(goal)
-        for note in [note for note in plan.notes if note not in shown]:
-            _say(note)
+        if steps and confirm:
+            wizard.ask_to_go_ahead()
+        shown_notes = plan.notes
+        plan = install(goal)
+        for note in plan.notes:
+            if note not in shown_notes:
+                _say(note)
     if plan.failures:
         raise SessionMemoryError(" ".join(plan.failures.values()))
-    return not dry_run
+
+
+def _steps(installation: Installation, receipt: Receipt, *, as_diff: bool) -> list[str]:
+    lines = []
+    for change in installation.plan.changes:
+        if not change.alters_content:
+            continue
+        if as_diff:
+            lines += safe_diff(change, receipt.files.get(str(change.path)))
+        else:
+            lines.append(f"  {_verb(change)} {change.path}")
+    lines += [f"  remove the background service for {workspace}" for workspace in installation.services_to_remove]
+    lines += [f"  start the background service for {workspace}" for workspace in installation.services_to_start]
+    return lines
+
+
+def _verb(change: FileChange) -> str:
+    if change.before is None:
+        return "create"
+    if change.after is None:
+        return "delete"
+    return "change"
+
+
+def _finish_setup(goal: Goal) -> None:
+    workspaces = local_workspaces(goal.clients)
+    if workspaces:
+        _fetch_model()
+        if str(find_workspace()) not in workspaces:
+            _say("Other commands find this memory through --workspace or SESSION_MEMORY_WORKSPACE.")
+    _say("Done. Restart your clients; `session-memory doctor` checks the connection.")
 
 
 def _fetch_model() -> None:
-    from session_memory.search.model import download
+    # Search brings in numpy, which `remove`, a dry run and the wizard's first question should not wait for.
+    from session_memory.search.model import download  # noqa: PLC0415
 
     _say("Making sure that the search model is on disk...")
     try:
@@ -169,14 +226,16 @@ def _fetch_model() -> None:
         _say(f"Note: {str(error).rstrip('.')}. Search works by words until `session-memory index` has fetched it.")
 
 
-@contextlib.contextmanager
-def _answers_needed() -> Iterator[None]:
-    try:
-        yield
-    except click.Abort as stop:
-        if sys.stdin.isatty() or not isinstance(stop.__context__, EOFError):
-            raise
-        raise InputError("There is no terminal to ask in. Add --yes, and give any answers as flags.") from None
+def _show_remaining_entries(names: Iterable[str]) -> None:
+    for name in names:
+        client = clients()[name]
+        try:
+            entry = client.saved_entry()
+        except InputError:
+            logger.debug("The config of %s cannot be read.", name, exc_info=True)
+            continue
+        if entry is not None:
+            _say(f"{name} keeps an entry in {client.config} that setup did not write.")
 
 
 def _say(text: str) -> None:

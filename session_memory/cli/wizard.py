@@ -1,24 +1,38 @@
-"""The questions of `setup`. What a flag has answered is not asked, and each default is the earlier answer."""
+"""The questions of `setup` and `remove`. What a flag has answered is not asked, and each default is the earlier answer.
 
+A question raises InputError if its input has ended and is not a terminal.
+"""
+
+import contextlib
 import os
 import re
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import click
 
 from session_memory.cli.options import printable
-from session_memory.clients.choices import LLM, SHARED, Choices, backend, is_loopback, is_url, project_list, server_url
+from session_memory.clients.choices import LLM_COMMAND, LLM_MODEL, LLM_URL, SHARED_PROJECTS, Choices
 from session_memory.clients.known import clients
-from session_memory.clients.launcher import lasting_command
+from session_memory.clients.launcher import check_installation, check_workspace
+from session_memory.clients.parsing import is_loopback, is_url, parse_llm, parse_projects, parse_server_url
 from session_memory.clients.receipt import Receipt
 from session_memory.clients.service import find_service, installed_service
 from session_memory.domain.errors import InputError, quoted
 from session_memory.system.settings import setting
 
+# For each switch: its question, where {} stands for the clients that it concerns, and the first suggestion.
+_SWITCH_QUESTIONS = {
+    "hooks": ("Add hooks to {}, so that each session starts with its memory?", True),
+    "recall": ("Also search the memory on every prompt? It costs time and tokens.", False),
+    "rules": ("Add rules on when to record and recall to {}?", True),
+    "approve": ("Let {} read the memory without asking you?", True),
+}
 
-def checked(parse: Callable[[str], str]) -> Callable[[str], str]:
-    """For click, which names the flag in the error, or asks the question again."""
+
+def for_click(parse: Callable[[str], str]) -> Callable[[str], str]:
+    """Wrap a parser so that click handles its InputError, by naming the flag or by asking the question again."""
 
     def convert(text: str) -> str:
         try:
@@ -30,81 +44,155 @@ def checked(parse: Callable[[str], str]) -> Callable[[str], str]:
 
 
 def ask_clients(found: list[str], default: list[str]) -> list[str]:
-    def parse(text: str) -> str:
-        names = dict.fromkeys(re.findall(r"[^\s,]+", text.lower()))
-        if not names or not set(names) <= set(clients()):
-            raise InputError(f"{quoted(text)} is not a list of these: {', '.join(clients())}.")
-        return " ".join(names)
-
+    """List the clients, ask which to connect, and return their names."""
+    others = [name for name in clients() if name not in found]
     if found:
         click.echo(f"Found: {', '.join(found)}.")
-    if others := [name for name in clients() if name not in found]:
-        click.echo(f"{'Also supported' if found else 'No client was found. Supported'}: {', '.join(others)}.")
-    return _ask("Clients to connect", ", ".join(default) or None, parse).split()
+    if others:
+        heading = "Also supported" if found else "No client was found. Supported"
+        click.echo(f"{heading}: {', '.join(others)}.")
+    return _ask("Clients to connect", ", ".join(default) or None, _parse_clients).split()
 
 
-def ask_place(choices: Choices, receipt: Receipt) -> None:
-    def parse(text: str) -> str:
-        text = text.strip().strip("\"'") or places[0]  # quoted, as a file manager pastes a path
-        if is_url(text):
-            return server_url(text)
-        return lasting_command(Path(os.path.expanduser(text)).resolve())[-1]
-
-    places = sorted({choices.answers(name, receipt).place for name in choices.clients})
-    if len(places) > 1:
-        click.echo(printable(f"These clients use different memories: {', '.join(places)}."))
-        if click.confirm("Keep it so?", True):
+def ask_location(choices: Choices, receipt: Receipt) -> None:
+    """Ask where the memory is, and put the workspace or the team server's URL in the choices."""
+    locations = sorted({choices.answers_for(name, receipt).location for name in choices.clients})
+    if len(locations) > 1:
+        click.echo(printable(f"These clients use different memories: {', '.join(locations)}."))
+        if _confirm("Keep it so?", default=True):
             return
-    place = _ask("Folder for the memory, or a team server's URL", places[0], parse)
-    choices.url, choices.workspace = (place, None) if is_url(place) else ("", Path(place))
+    default = locations[0]
+    question = "Folder for the memory, or a team server's URL"
+    location = _ask(question, default, lambda text: _parse_location(text, default))
+    if is_url(location):
+        choices.url = location
+        choices.workspace = None
+    else:
+        choices.url = ""
+        choices.workspace = Path(location)
 
 
-def ask_the_rest(choices: Choices, receipt: Receipt) -> None:
-    def switch(key: str, question: str, names: list[str], first_default: bool) -> bool:
-        if names and key not in choices.switches:
-            earlier = [getattr(receipt.clients[name], key) for name in names if name in receipt.clients]
-            default = any(earlier) if earlier else first_default
-            choices.switches[key] = click.confirm(question.format(", ".join(names)), default)
-        return bool(names and choices.switches[key])
-
+def ask_options(choices: Choices, receipt: Receipt) -> None:
+    """Ask what else applies to the chosen clients and their memory, and put the answers in the choices."""
     if choices.url:
-        _ask_team(choices, receipt)
-    rows = [clients()[name] for name in choices.clients]
-    answers = {name: choices.answers(name, receipt) for name in choices.clients}
-    hooked = [row.name for row in rows if row.hooks and not answers[row.name].url]
-    if switch("hooks", "Add hooks to {}, so that each session starts with its memory?", hooked, True):
-        switch("recall", "Also search the memory on every prompt? It costs time and tokens.", hooked, False)
-    switch("rules", "Add rules on when to record and recall to {}?", [row.name for row in rows if row.rules], True)
-    switch("approve", "Let {} read the memory without asking you?", [row.name for row in rows if row.approval], True)
-    workspaces = [each.workspace for each in answers.values() if not each.url]
-    if choices.daemon is None and workspaces and find_service(Path(workspaces[0])):
-        default = any(installed_service(Path(folder)) for folder in [*workspaces, *receipt.services])
-        choices.daemon = click.confirm("Run a background service that consolidates events into topics?", default)
+        _ask_token(choices, receipt, choices.url)
+        _ask_shared_projects(choices)
+    answers = {name: choices.answers_for(name, receipt) for name in choices.clients}
+    local = [name for name in choices.clients if not answers[name].url]
+    table = clients()
+
+    # Hooks need a workspace on this machine.
+    with_hooks = [name for name in local if table[name].hooks]
+    _ask_switch("hooks", with_hooks, choices, receipt)
+    if choices.switches.get("hooks"):
+        _ask_switch("recall", with_hooks, choices, receipt)
+    with_rules = [name for name in choices.clients if table[name].rules]
+    _ask_switch("rules", with_rules, choices, receipt)
+    with_approval = [name for name in choices.clients if table[name].approval]
+    _ask_switch("approve", with_approval, choices, receipt)
+
+    _ask_daemon([answers[name].workspace for name in local], choices, receipt)
     if choices.daemon and choices.llm is None:
-        _ask_backend(choices)
+        _ask_llm(choices)
 
 
-def _ask_team(choices: Choices, receipt: Receipt) -> None:
-    if not choices.token:
-        known = choices.answers(choices.clients[0], receipt).token
-        hint = " (Enter keeps the saved one)" if known else " (Enter for none)" if is_loopback(str(choices.url)) else ""
-        choices.token = _ask_secret(f"Your token{hint}", optional=bool(hint))
+def ask_to_go_ahead() -> None:
+    """Ask whether to take the steps that were shown. A no raises click.Abort."""
+    if not _confirm("Go ahead?", default=True):
+        raise click.Abort
+
+
+def _parse_clients(text: str) -> str:
+    """Return the names in a list such as `Cursor, codex`, once each and separated by spaces."""
+    names = re.findall(r"[^\s,]+", text.lower())
+    if not names or not set(names).issubset(clients()):
+        raise InputError(f"{quoted(text)} is not a list of these: {', '.join(clients())}.")
+    return " ".join(dict.fromkeys(names))
+
+
+def _parse_location(text: str, default: str) -> str:
+    # A file manager pastes a path with quotes around it.
+    location = text.strip().strip("\"'") or default
+    if is_url(location):
+        return parse_server_url(location)
+    workspace = Path(os.path.expanduser(location)).resolve()
+    check_workspace(workspace)
+    check_installation()
+    return str(workspace)
+
+
+def _ask_token(choices: Choices, receipt: Receipt, url: str) -> None:
+    if choices.token:
+        return
+    if choices.answers_for(choices.clients[0], receipt).token:
+        choices.token = _ask_secret("Your token (Enter keeps the saved one)", optional=True)
+    elif is_loopback(url):
+        choices.token = _ask_secret("Your token (Enter for none)", optional=True)
+    else:
+        choices.token = _ask_secret("Your token", optional=False)
+
+
+def _ask_shared_projects(choices: Choices) -> None:
     if choices.shared_projects is None:
         question = "Projects whose events your team sees by default (comma-separated, or off)"
-        choices.shared_projects = _ask(question, setting(SHARED) or "off", project_list)
+        choices.shared_projects = _ask(question, setting(SHARED_PROJECTS) or "off", parse_projects)
 
 
-def _ask_backend(choices: Choices) -> None:
+def _ask_switch(switch: str, names: list[str], choices: Choices, receipt: Receipt) -> None:
+    """Ask about a switch, unless a flag has set it or it concerns none of the clients."""
+    if not names or switch in choices.switches:
+        return
+    question, first_default = _SWITCH_QUESTIONS[switch]
+    earlier = [getattr(receipt.clients[name], switch) for name in names if name in receipt.clients]
+    default = any(earlier) if earlier else first_default
+    choices.switches[switch] = _confirm(question.format(", ".join(names)), default=default)
+
+
+def _ask_daemon(workspaces: list[str], choices: Choices, receipt: Receipt) -> None:
+    """Ask about the background service, unless a flag has answered or there could be none."""
+    if choices.daemon is not None or not workspaces:
+        return
+    if find_service(Path(workspaces[0])) is None:
+        return
+    has_one = any(installed_service(Path(workspace)) for workspace in [*workspaces, *receipt.services])
+    choices.daemon = _confirm("Run a background service that consolidates events into topics?", default=has_one)
+
+
+def _ask_llm(choices: Choices) -> None:
     click.echo("It needs no model. To use one, give an OpenAI-compatible URL, or a command such as `claude -p`.")
-    choices.llm = _ask("URL, command or off", setting(LLM + "URL") or setting(LLM + "COMMAND") or "off", backend)
-    if is_url(choices.llm):
-        choices.llm_model = choices.llm_model or _ask("Model name", setting(LLM + "MODEL"), str.strip)
-        choices.llm_key = _ask_secret("API key (Enter for none, or to keep the saved one)", optional=True)
+    saved = setting(LLM_URL) or setting(LLM_COMMAND) or "off"
+    choices.llm = _ask("URL, command or off", saved, parse_llm)
+    if not is_url(choices.llm):
+        return
+    if not choices.llm_model:
+        choices.llm_model = _ask("Model name", setting(LLM_MODEL), str.strip)
+    choices.llm_key = _ask_secret("API key (Enter for none, or to keep the saved one)", optional=True)
 
 
 def _ask(question: str, default: str | None, parse: Callable[[str], str]) -> str:
-    return str(click.prompt(question, default, value_proc=checked(parse)))
+    with _needing_input():
+        return str(click.prompt(question, default, value_proc=for_click(parse)))
 
 
 def _ask_secret(question: str, *, optional: bool) -> str:
-    return str(click.prompt(question, "" if optional else None, hide_input=True, show_default=False)).strip()
+    default = "" if optional else None
+    with _needing_input():
+        secret = click.prompt(question, default, hide_input=True, show_default=False)
+    return str(secret).strip()
+
+
+def _confirm(question: str, *, default: bool) -> bool:
+    with _needing_input():
+        return click.confirm(question, default)
+
+
+@contextlib.contextmanager
+def _needing_input() -> Iterator[None]:
+    """Tell a script whose input has run out which flag it needs, where click would only stop."""
+    try:
+        yield
+    except click.Abort as stop:
+        input_ended = isinstance(stop.__context__, EOFError)
+        if input_ended and not sys.stdin.isatty():
+            raise InputError("There is no terminal to ask in. Add --yes, and give any answers as flags.") from None
+        raise

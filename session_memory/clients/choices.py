@@ -1,144 +1,136 @@
-"""What the user chose, from flags or the wizard, checked and joined with the answers of earlier runs."""
+"""What the user chose, by flags or in the wizard, joined with the answers of earlier runs."""
 
-import ipaddress
 import os
 import re
-import shlex
-import shutil
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
 
-from session_memory.clients.document import Edit
+from session_memory.clients.config_file import Edit, FileEdit
+from session_memory.clients.edits import edits_for
 from session_memory.clients.installation import Goal
-from session_memory.clients.known import clients, edits_for
+from session_memory.clients.known import Client, clients
+from session_memory.clients.parsing import is_loopback, is_url
 from session_memory.clients.receipt import Answers, Receipt
 from session_memory.domain.errors import InputError, quoted
 from session_memory.system.settings import find_workspace, setting, settings_file
 
-LLM = "SESSION_MEMORY_LLM_"
-SHARED = "SESSION_MEMORY_SHARED_PROJECTS"
+# The settings that `setup` saves.
+LLM_URL = "SESSION_MEMORY_LLM_URL"
+LLM_MODEL = "SESSION_MEMORY_LLM_MODEL"
+LLM_KEY = "SESSION_MEMORY_LLM_KEY"
+LLM_COMMAND = "SESSION_MEMORY_LLM_COMMAND"
+SHARED_PROJECTS = "SESSION_MEMORY_SHARED_PROJECTS"
+
+# Visible ASCII characters, without the space.
+_TOKEN = re.compile(r"[!-~]*")
 
 
 @dataclass
 class Choices:
-    """None, or a switch that is not named, means as before. An empty string means off."""
+    """What the user chose in this run of `setup`.
+
+    None means as before, and an empty string means off. `switches` holds those of `hooks`, `recall`, `rules` and
+    `approve` that were answered; the others stay as before.
+    """
 
     clients: list[str]
     workspace: Path | None = None
     url: str | None = None
     token: str = ""
-    switches: dict[str, Any] = field(default_factory=dict)  # the flags of `Answers`
+    switches: dict[str, Any] = field(default_factory=dict)
     daemon: bool | None = None
     llm: str | None = None
     llm_model: str | None = None
     llm_key: str = ""
     shared_projects: str | None = None
 
-    def answers(self, name: str, receipt: Receipt) -> Answers:
-        """A client keeps the workspace that it has. One with none joins that of the client connected last."""
-        latest = [answers.workspace for answers in receipt.clients.values()]
-        answers = receipt.clients.get(name) or Answers(latest[-1] if latest else str(find_workspace()))
-        workspace = str(self.workspace or clients()[name].saved_workspace() or answers.workspace)
-        answers = replace(answers, workspace=workspace, **self.switches)
+    def answers_for(self, name: str, receipt: Receipt) -> Answers:
+        """Return how one client is to be connected: its earlier answers, with these choices laid over them.
+
+        A client keeps the workspace that it has. One with none joins that of the client connected last.
+        """
+        earlier = receipt.clients.get(name)
+        if earlier is None:
+            earlier = Answers(_latest_workspace(receipt))
+        workspace = self.workspace or clients()[name].saved_workspace() or earlier.workspace
+        answers = replace(earlier, workspace=str(workspace), **self.switches)
         if self.url is None:
             return answers
-        # A token is only ever sent to the server that it was given for.
-        known = [earlier.token for earlier in receipt.clients.values() if earlier.url == self.url]
-        return replace(answers, url=self.url, token=self.url and (self.token or "".join(known[-1:])))
+        if not self.url:
+            return replace(answers, url="", token="")
+        return replace(answers, url=self.url, token=self.token or _saved_token(receipt, self.url))
 
     def goal(self, receipt: Receipt) -> Goal:
-        goal = Goal({}, {name: self.answers(name, receipt) for name in self.clients}, self.daemon)
-        shared = setting(SHARED) or ""
+        """Return what these choices ask for. Raises InputError if they do not go together."""
+        connected = {name: self.answers_for(name, receipt) for name in self.clients}
+        edits = {}
+        shared_projects = setting(SHARED_PROJECTS) or ""
         if self.shared_projects is not None:
-            shared = self.shared_projects
-            goal.edits["shared projects"] = [(settings_file(), Edit("value", [SHARED], shared or None))]
+            shared_projects = self.shared_projects
+            edits["shared projects"] = [_setting_edit(SHARED_PROJECTS, shared_projects)]
             # A team server cannot read the settings, so each of its clients carries the list in a header.
-            goal.clients = {name: old for name, old in receipt.clients.items() if old.url} | goal.clients
-        for name, answers in goal.clients.items():
+            on_a_server = {name: answers for name, answers in receipt.clients.items() if answers.url}
+            connected = on_a_server | connected
+        for name, answers in connected.items():
+            client = clients()[name]
             if answers.url:
-                _check_team(name, answers, shared)
-            goal.edits[name] = list(edits_for(clients()[name], answers, shared))
+                _check_team_answers(client, answers, shared_projects)
+            edits[name] = edits_for(client, answers, shared_projects)
         if self.llm is not None or self.llm_model is not None:
-            goal.edits["consolidation"] = [
-                (settings_file(), Edit("value", [LLM + key], value or None, secret=value if key == "KEY" else ""))
-                for key, value in self._backend().items()
-            ]
-        return goal
+            edits["consolidation"] = [_setting_edit(name, value) for name, value in self._llm_settings().items()]
+        return Goal(edits, connected, self.daemon)
 
-    def _backend(self) -> dict[str, str]:
-        llm = (setting(LLM + "URL") or "") if self.llm is None else self.llm
+    def _llm_settings(self) -> dict[str, str]:
+        """Return all four settings of the model that consolidates, so that those which do not apply are cleared."""
+        llm = self.llm
+        if llm is None:
+            llm = setting(LLM_URL) or ""
         if not is_url(llm):
             if self.llm_model:
                 raise InputError("--llm-model goes with an endpoint: add --llm URL.")
-            return {"URL": "", "MODEL": "", "KEY": "", "COMMAND": llm}
-        same = llm == setting(LLM + "URL")
-        model = self.llm_model or (same and setting(LLM + "MODEL"))
+            return {LLM_URL: "", LLM_MODEL: "", LLM_KEY: "", LLM_COMMAND: llm}
+
+        # The saved model and key belong to the saved endpoint, and go to no other.
+        same_endpoint = llm == setting(LLM_URL)
+        model = self.llm_model
+        if not model and same_endpoint:
+            model = setting(LLM_MODEL)
         if not model:
             raise InputError("--llm with a URL also needs --llm-model NAME.")
-        key = self.llm_key or os.environ.get(LLM + "KEY") or (same and setting(LLM + "KEY"))
-        return {"URL": llm, "MODEL": model, "KEY": key or "", "COMMAND": ""}
+        key = self.llm_key or os.environ.get(LLM_KEY)
+        if not key and same_endpoint:
+            key = setting(LLM_KEY)
+        return {LLM_URL: llm, LLM_MODEL: model, LLM_KEY: key or "", LLM_COMMAND: ""}
 
 
-def server_url(text: str) -> str:
-    text = _unless_off(text)
-    return text and _checked_url(text).rstrip("/").removesuffix("/mcp") + "/mcp"
+def _latest_workspace(receipt: Receipt) -> str:
+    """Return the workspace of the client connected last, or the default one."""
+    if not receipt.clients:
+        return str(find_workspace())
+    return list(receipt.clients.values())[-1].workspace
 
 
-def backend(text: str) -> str:
-    """An endpoint, or a command that is there."""
-    if is_url(text := _unless_off(text)):
-        return _checked_url(text)
-    try:
-        words = shlex.split(text, posix=os.name != "nt")
-    except ValueError:
-        raise InputError(f"{quoted(text)} has a quotation mark that is not closed.") from None
-    if words and not shutil.which(words[0].strip('"')):
-        raise InputError(f"{quoted(words[0])} is neither an http(s):// address nor a program on PATH.")
-    return text
+def _saved_token(receipt: Receipt, url: str) -> str:
+    # A token is only ever sent to the server that it was given for.
+    for answers in reversed(receipt.clients.values()):
+        if answers.url == url:
+            return answers.token
+    return ""
 
 
-def project_list(text: str) -> str:
-    if not text.isprintable():
-        raise InputError(f"{quoted(text)} has a control character.")
-    return ",".join(name.strip() for name in _unless_off(text).split(",") if name.strip())
+def _setting_edit(name: str, value: str) -> FileEdit:
+    """Return the edit that saves a setting, or clears it if the value is empty."""
+    secret = value if name == LLM_KEY else ""
+    return FileEdit(settings_file(), Edit("value", [name], value or None, secret=secret))
 
 
-def is_url(text: str) -> bool:
-    return bool(re.match(r"[a-zA-Z]+://", text))
-
-
-def is_loopback(url: str) -> bool:
-    host = urlsplit(url).hostname or ""
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
-
-
-def _unless_off(text: str) -> str:
-    return "" if text.strip().lower() == "off" else text.strip()
-
-
-def _checked_url(url: str) -> str:
-    """The URL is never quoted back, since what is wrong with it may be a password."""
-    try:
-        parts = urlsplit(url)
-        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-    except ValueError:
-        usable = False
-    if not usable or re.search(r"[\s?#]", url) or not url.isprintable() or "@" in parts.netloc:
-        raise InputError("Give an address such as https://memory.example.com, with no password or query.")
-    return url
-
-
-def _check_team(name: str, answers: Answers, shared_projects: str) -> None:
-    if not clients()[name].url:
-        raise InputError(f"{name} takes no URL with a token in its config file. Leave it out, or keep it local.")
+def _check_team_answers(client: Client, answers: Answers, shared_projects: str) -> None:
+    if not client.takes_url:
+        raise InputError(f"{client.name} takes no URL with a token in its config file. Leave it out, or keep it local.")
     if not answers.token and not is_loopback(answers.url):
         raise InputError("--url needs a token: set SESSION_MEMORY_TOKEN, or run without --yes to be asked for it.")
-    if not re.fullmatch(r"[!-~]*", answers.token):
+    if not _TOKEN.fullmatch(answers.token):
         raise InputError("The token has a space or another character that no token has. Copy it again.")
     if not shared_projects.isascii():
         raise InputError(f"--shared-projects: {quoted(shared_projects)} is not ASCII, so clients cannot send it.")

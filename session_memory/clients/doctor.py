@@ -1,6 +1,5 @@
 """Start the server as each client would, and say what is wrong and how to fix it."""
 
-import contextlib
 import json
 import os
 import re
@@ -8,30 +7,51 @@ import shlex
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from session_memory.clients import json_text, probe
-from session_memory.clients.document import Document
-from session_memory.clients.known import OUR_HOOK, Client, clients, workspace_in
+from session_memory.clients.config_file import ConfigFile
+from session_memory.clients.edits import OUR_HOOK
+from session_memory.clients.known import Client, clients, workspace_in
 from session_memory.clients.receipt import Receipt
 from session_memory.clients.service import installed_service
 from session_memory.domain.errors import SessionMemoryError
 
-_FILLED_IN_BY_THE_CLIENT = re.compile(r'\$\{|"(bearer_token_env_var|env_http_headers)"')
+# Matches a variable such as `${userHome}`, or a key of Codex's that names one, such as `"bearer_token_env_var"`.
+_CLIENT_VARIABLE = re.compile(r'\$\{|"(bearer_token_env_var|env_http_headers)"')
+# Matches in a first word that only a shell can read, such as `TZ=UTC`, `$HOME/bin/x` or `~/bin/x`.
+_SHELL_SYNTAX = re.compile(r"[=$~]")
 
 
 class Finding(NamedTuple):
-    level: str  # ok, note or problem
+    """One line of the report. Its subject is a client's name, `clients` or `daemon`."""
+
+    level: Literal["ok", "note", "problem"]
     subject: str
     text: str
 
 
 def examine(workspace: Path) -> Iterator[Finding]:
-    receipt, connected = Receipt.load(), False
+    """Yield the findings on every client as they are made, and then those on the background services.
+
+    The service of `workspace` is checked beside those of the workspaces that the clients use.
+    """
+    yield from _examine_clients()
+    workspaces = _saved_workspaces()
+    if len(workspaces) > 1:
+        yield Finding("note", "clients", f"They do not share one memory: {', '.join(sorted(workspaces))}.")
+    for folder in sorted({str(workspace), *workspaces}):
+        yield from _examine_service(folder)
+
+
+def _examine_clients() -> Iterator[Finding]:
+    receipt = Receipt.load()
+    any_connected = False
     for client in clients().values():
         try:
-            if (entry := client.saved_entry()) is not None:
-                connected = True
+            entry = client.saved_entry()
+            if entry is not None:
+                any_connected = True
                 yield from _examine_entry(client, entry)
             elif client.name in receipt.clients:
                 yield Finding("problem", client.name, f"The entry is gone from {client.config}. {_fix(client)}")
@@ -39,70 +59,112 @@ def examine(workspace: Path) -> Iterator[Finding]:
                 yield Finding("note", client.name, f"Installed, but not connected. {_fix(client)}")
         except SessionMemoryError as error:
             yield Finding("problem", client.name, str(error))
-    if not connected:
+    if not any_connected:
         yield Finding("problem", "clients", "None is connected. Run `session-memory setup`.")
-    workspaces = {folder for client in clients().values() if (folder := client.saved_workspace())}
-    if len(workspaces) > 1:
-        yield Finding("note", "clients", f"They do not share one memory: {', '.join(sorted(workspaces))}.")
-    for folder in sorted({str(workspace), *workspaces}):
-        if service := installed_service(Path(folder)):
-            if service.is_running():
-                yield Finding("ok", "daemon", f"Running for {folder}.")
-            else:
-                start = shlex.join(["session-memory", "--workspace", folder, "daemon", "start"])
-                yield Finding("note", "daemon", f"Installed, but not running. See {service.log}, and run `{start}`.")
 
 
 def _examine_entry(client: Client, entry: Any) -> Iterator[Finding]:
+    """Yield the findings on a client's entry. The first problem ends the examination, as a SessionMemoryError."""
     if not _is_well_formed(client, entry):
         raise SessionMemoryError(f"The entry in {client.config} names no usable command or URL. {_fix(client)}")
     if entry.get("disabled") is True or entry.get("enabled") is False:
         raise SessionMemoryError(f"The entry in {client.config} is switched off. Switch it on in the client.")
-    if not client.comments and not json_text.is_strict(Document(client.config).text):
+    if not client.allows_comments and not json_text.is_strict(ConfigFile(client.config).text):
         yield Finding("note", client.name, f"{client.config} has a comment or a trailing comma, which it may refuse.")
-    if _FILLED_IN_BY_THE_CLIENT.search(json.dumps(entry, default=str)):
+    if _CLIENT_VARIABLE.search(json.dumps(entry, default=str)):
         yield Finding("note", client.name, "Not tried: the entry has variables that only the client can fill in.")
         return
-    if "command" in entry:
-        # A desktop app does not have the PATH that the user's shell builds.
-        environment = os.environ | ({} if client.program else {"PATH": os.defpath}) | (entry.get("env") or {})
-        if not shutil.which(entry["command"], path=environment.get("PATH")):
-            raise SessionMemoryError(f"It will not find the command {entry['command']}. {_fix(client)}")
-        status = probe.local_status(entry["command"], entry.get("args") or [], environment)
-        place = workspace_in(entry.get("args")) or "its workspace"
-    else:
-        place = entry.get(client.url) or entry["url"]
-        status = probe.remote_status(place, entry.get(client.headers) or {})
-    yield Finding("ok", client.name, f"The server answers. Events in {place}: {status['events']}.")
-    if status.get("index", {}).get("model") == "missing" and "command" in entry:
-        yield Finding("note", client.name, "With no model, search goes by words alone. Run `session-memory index`.")
-    for warning in status.get("warnings", []):
-        yield Finding("note", client.name, str(warning))
+    yield from _examine_server(client, entry)
     if client.hooks:
         _check_hooks(client, client.hooks)
 
 
+def _examine_server(client: Client, entry: dict[str, Any]) -> Iterator[Finding]:
+    is_local = "command" in entry
+    if is_local:
+        location = workspace_in(entry.get("args")) or "its workspace"
+        status = _local_status(client, entry)
+    else:
+        location = _url_in(client, entry)
+        status = probe.remote_status(location, entry.get(client.headers_key) or {})
+    yield Finding("ok", client.name, f"The server answers. Events in {location}: {status['events']}.")
+    if is_local and status.get("index", {}).get("model") == "missing":
+        yield Finding("note", client.name, "With no model, search goes by words alone. Run `session-memory index`.")
+    for warning in status.get("warnings", []):
+        yield Finding("note", client.name, str(warning))
+
+
+def _local_status(client: Client, entry: dict[str, Any]) -> dict[str, Any]:
+    """Start the entry's command in the environment that the client would give it."""
+    environment = dict(os.environ)
+    if not client.program:
+        # A desktop app does not have the PATH that the user's shell builds.
+        environment["PATH"] = os.defpath
+    environment.update(entry.get("env") or {})
+    command = entry["command"]
+    if not shutil.which(command, path=environment.get("PATH")):
+        raise SessionMemoryError(f"It will not find the command {command}. {_fix(client)}")
+    return probe.local_status(command, entry.get("args") or [], environment)
+
+
 def _is_well_formed(client: Client, entry: Any) -> bool:
+    """Return whether the entry has a command or a URL, and only strings in its arguments, variables and headers."""
     if not isinstance(entry, dict):
         return False
-    arguments, tables = entry.get("args") or [], [entry.get(key) or {} for key in ("env", client.headers)]
-    if not isinstance(arguments, list) or not all(isinstance(table, dict) for table in tables):
+    arguments = entry.get("args") or []
+    variables = entry.get("env") or {}
+    headers = entry.get(client.headers_key) or {}
+    if not (isinstance(arguments, list) and isinstance(variables, dict) and isinstance(headers, dict)):
         return False
-    target = entry.get("command", entry.get(client.url) or entry.get("url"))
-    return all(isinstance(word, str) for word in [target, *arguments, *tables[0].values(), *tables[1].values()])
+    command_or_url = entry.get("command", _url_in(client, entry))
+    values = [command_or_url, *arguments, *variables.values(), *headers.values()]
+    return all(isinstance(value, str) for value in values)
+
+
+def _url_in(client: Client, entry: dict[str, Any]) -> Any:
+    return entry.get(client.url_key) or entry.get("url")
 
 
 def _check_hooks(client: Client, path: Path) -> None:
-    for command in json_text.strings(Document(path).get(["hooks"])):
-        words = []
-        with contextlib.suppress(ValueError):
-            words = shlex.split(command) if re.search(OUR_HOOK, command) else []
-        if not words or re.search(r"[=$~]", words[0]):  # not ours, or a line that only a shell can read
+    """Raise SessionMemoryError if a hook of ours cannot run, or does not use the server's workspace."""
+    hooks = ConfigFile(path).get(["hooks"])
+    for command in json_text.strings_in(hooks):
+        words = _words_of_our_hook(command)
+        if not words:
             continue
         if not shutil.which(words[0]):
             raise SessionMemoryError(f"A hook in {path} runs {words[0]}, which is not there. {_fix(client)}")
-        if len({workspace_in(words), client.saved_workspace()} - {None}) > 1:
+        hook_workspace = workspace_in(words)
+        server_workspace = client.saved_workspace()
+        if hook_workspace and server_workspace and hook_workspace != server_workspace:
             raise SessionMemoryError(f"A hook in {path} uses another workspace than the server. {_fix(client)}")
+
+
+def _words_of_our_hook(command: str) -> list[str]:
+    """Return the command's words, or none if it is not our hook or is a line that only a shell can read."""
+    if not re.search(OUR_HOOK, command):
+        return []
+    try:
+        words = shlex.split(command)
+    except ValueError:
+        return []
+    return [] if _SHELL_SYNTAX.search(words[0]) else words
+
+
+def _saved_workspaces() -> set[str]:
+    workspaces = [client.saved_workspace() for client in clients().values()]
+    return {workspace for workspace in workspaces if workspace}
+
+
+def _examine_service(workspace: str) -> Iterator[Finding]:
+    service = installed_service(Path(workspace))
+    if service is None:
+        return
+    if service.is_running():
+        yield Finding("ok", "daemon", f"Running for {workspace}.")
+    else:
+        start = shlex.join(["session-memory", "--workspace", workspace, "daemon", "start"])
+        yield Finding("note", "daemon", f"Installed, but not running. See {service.log}, and run `{start}`.")
 
 
 def _fix(client: Client) -> str:

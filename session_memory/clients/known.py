@@ -1,156 +1,247 @@
-"""The clients, one row each, and what connecting one of them means."""
+"""The table of MCP clients: where each keeps its files, and how it spells a server's entry.
+
+To add a client, write a function like `_cursor` and list it in `clients`.
+"""
 
 import itertools
-import json
+import logging
 import os
-import shlex
 import shutil
 import sys
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from session_memory.clients.document import Document, Edit
-from session_memory.clients.launcher import lasting_command
-from session_memory.clients.receipt import Answers
+from session_memory.clients.config_file import ConfigFile
 from session_memory.domain.errors import InputError
-from session_memory.domain.protocol import PROTOCOL
 
-NAME = "session-memory"
-# Ours however it was typed. Other products have a `hook claude-code` too.
-OUR_HOOK = r"session[-_]memory.* hook claude-code"
+logger = logging.getLogger(__name__)
+
+SERVER_NAME = "session-memory"
 READ_ONLY_TOOLS = ["memory_query", "session_getContext", "memory_getRecent", "memory_read", "memory_status"]
-
-_HOOK_SECONDS = {"SessionStart": 30, "PostCompact": 30, "SessionEnd": 30, "UserPromptSubmit": 10}
-# All that says how to reach a server. Each is set or cleared, since clients refuse a mixture of the two ways.
-_LOCAL_KEYS = ["type", "command", "args"]
-_REMOTE_KEYS = ["url", "httpUrl", "serverUrl", "headers", "http_headers", "env_http_headers", "bearer_token_env_var"]
-_RULES_MARK = f"<!-- {NAME}: added by setup -->"
-_RULES = f"{_RULES_MARK}\n## Memory\n\n{PROTOCOL}<!-- {NAME}: end -->\n"
 
 
 @dataclass(frozen=True)
 class Client:
+    """An MCP client that `setup` can connect. The defaults suit one that keeps `mcpServers` in a JSON file.
+
+    Attributes:
+        name: What the user types after `--client`.
+        folder: A folder that exists once the client has run.
+        config: The file that lists its servers. It is read as TOML if its name ends in `.toml`, and else as JSON.
+        program: Its command on PATH, if it runs in a terminal and so has the shell's environment.
+        allows_comments: Whether it is known to read a config that has comments.
+        servers_key: The key in the config that holds the servers.
+        url_key: The key in an entry for a team server's URL. Empty if the config takes no URL with headers.
+        headers_key: The key in an entry for the HTTP headers.
+        local_type: The `type` of an entry that starts a command, if the client wants one.
+        remote_type: The `type` of an entry that names a URL, if the client wants one.
+        rules: The file of the user's standing instructions, if it has one.
+        rules_header: Text that must come before our rules in that file.
+        hooks: The file that takes hooks in Claude Code's format, if it has one.
+        approval: How it is told to run the read-only tools without asking. `edits` writes each form.
+    """
+
     name: str
-    folder: Path  # exists once the client has run
+    folder: Path
     config: Path
-    program: str = ""  # on PATH, for a client that runs in a terminal and so has the shell's environment
-    servers: str = "mcpServers"
-    comments: bool = False  # whether it is known to read a config that has them
+    program: str = ""
+    allows_comments: bool = False
+    servers_key: str = "mcpServers"
+    url_key: str = "url"
+    headers_key: str = "headers"
     local_type: str | None = None
     remote_type: str | None = None
-    url: str = "url"  # empty if the config takes no URL with headers
-    headers: str = "headers"
     rules: Path | None = None
     rules_header: str = ""
     hooks: Path | None = None
     approval: Literal["permissions", "autoApprove", "policy"] | None = None
 
     @property
-    def entry(self) -> list[str]:
-        return [self.servers, NAME]
+    def entry_keys(self) -> list[str]:
+        """The keys that lead to our entry in the config."""
+        return [self.servers_key, SERVER_NAME]
+
+    @property
+    def takes_url(self) -> bool:
+        """Whether the client can be connected to a team server."""
+        return bool(self.url_key)
 
     @property
     def is_installed(self) -> bool:
-        return self.folder.is_dir() or self.config.exists() or bool(self.program and shutil.which(self.program))
+        """Whether the client's folder, config or program is on this machine."""
+        if self.folder.is_dir() or self.config.exists():
+            return True
+        return bool(self.program) and shutil.which(self.program) is not None
 
     def saved_entry(self) -> Any:
-        return Document(self.config).get(self.entry)
+        """Return our entry as it stands in the config, or None. Raises InputError if the config cannot be read."""
+        return ConfigFile(self.config).get(self.entry_keys)
 
     def saved_workspace(self) -> str | None:
-        """The one that its config names today, whoever wrote that."""
+        """Return the workspace that the config names today, whoever wrote it, or None."""
         try:
             entry = self.saved_entry()
         except InputError:
+            logger.debug("The config of %s cannot be read.", self.name, exc_info=True)
             return None
-        return workspace_in(entry.get("args")) if isinstance(entry, dict) else None
+        if not isinstance(entry, dict):
+            return None
+        return workspace_in(entry.get("args"))
 
 
 def clients() -> dict[str, Client]:
-    home, apps = Path.home(), _application_folder()
-    claude, codex = _folder("CLAUDE_CONFIG_DIR", home / ".claude"), _folder("CODEX_HOME", home / ".codex")
-    kiro, gemini, windsurf = home / ".kiro", home / ".gemini", home / ".codeium/windsurf"
-    packaged = _folder("LOCALAPPDATA", home) / "Packages/Claude_pzs8sxrjxfjjc/LocalCache/Roaming/Claude"
-    desktop = packaged if packaged.is_dir() else apps / "Claude"
-    cline = _folder("CLINE_DATA_DIR", home / ".cline/data")
-    old_cline = apps / "Code/User/globalStorage/saoudrizwan.claude-dev"
-    cline = old_cline if old_cline.is_dir() and not (cline / "settings").is_dir() else cline
-    # fmt: off
-    rows = [
-        Client("claude-code", claude, _folder("CLAUDE_CONFIG_DIR", home) / ".claude.json", "claude",
-               local_type="stdio", remote_type="http", rules=claude / f"rules/{NAME}.md",
-               hooks=claude / "settings.json", approval="permissions"),
-        Client("claude-desktop", desktop, desktop / "claude_desktop_config.json", url=""),
-        Client("cursor", home / ".cursor", home / ".cursor/mcp.json"),
-        Client("vscode", apps / "Code/User", apps / "Code/User/mcp.json", servers="servers", comments=True,
-               local_type="stdio", remote_type="http", rules=home / f".copilot/instructions/{NAME}.instructions.md",
-               rules_header='---\napplyTo: "**"\n---\n'),
-        Client("cline", cline, _folder("CLINE_MCP_SETTINGS_PATH", cline / "settings/cline_mcp_settings.json"),
-               remote_type="streamableHttp", rules=home / f"Documents/Cline/Rules/{NAME}.md", approval="autoApprove"),
-        Client("kiro", kiro, kiro / "settings/mcp.json", rules=kiro / f"steering/{NAME}.md", approval="autoApprove"),
-        # Codex needs no approval: it goes by the tools' read-only annotations.
-        Client("codex", codex, codex / "config.toml", "codex", servers="mcp_servers", headers="http_headers",
-               comments=True, rules=codex / "AGENTS.md"),
-        Client("gemini", gemini, gemini / "settings.json", "gemini", url="httpUrl", rules=gemini / "GEMINI.md",
-               comments=True, approval="policy"),
-        Client("windsurf", windsurf, windsurf / "mcp_config.json", url="serverUrl",
-               rules=windsurf / "memories/global_rules.md"),
+    """Return every supported client by name, in the order in which the commands list them."""
+    table = [
+        _claude_code(),
+        _claude_desktop(),
+        _cursor(),
+        _vscode(),
+        _cline(),
+        _kiro(),
+        _codex(),
+        _gemini(),
+        _windsurf(),
     ]
-    # fmt: on
-    return {client.name: client for client in rows}
+    return {client.name: client for client in table}
 
 
-def edits_for(client: Client, answers: Answers, shared_projects: str) -> Iterator[tuple[Path, Edit]]:
-    entry: dict[str, Any] = dict.fromkeys(_LOCAL_KEYS + _REMOTE_KEYS)
-    if answers.url:
-        headers = {"Authorization": f"Bearer {answers.token}"} if answers.token else {}
-        headers |= {"X-Session-Memory-Shared-Projects": shared_projects} if shared_projects else {}
-        entry |= dict.fromkeys(["env", "env_vars", "cwd"])
-        entry |= {"type": client.remote_type, client.url: answers.url, client.headers: headers or None}
-    else:
-        command = lasting_command(Path(answers.workspace))
-        entry |= {"type": client.local_type, "command": command[0], "args": command[1:]}
-        if client.hooks and answers.hooks:
-            line = shlex.join([*command, "hook", "claude-code"])
-            for event, seconds in _HOOK_SECONDS.items():
-                if answers.recall or event != "UserPromptSubmit":
-                    hook = {"type": "command", "command": line, "timeout": seconds}
-                    yield client.hooks, Edit("item", ["hooks", event], {"hooks": [hook]}, mark=OUR_HOOK)
-    yield client.config, Edit("value", client.entry, entry, secret=answers.token)
-    if client.rules and answers.rules:
-        yield client.rules, Edit("text", [], client.rules_header + _RULES, mark=_RULES_MARK)
-    if answers.approve:
-        yield from _approvals(client)
+def _claude_code() -> Client:
+    folder = _path_from("CLAUDE_CONFIG_DIR", default=Path.home() / ".claude")
+    return Client(
+        name="claude-code",
+        folder=folder,
+        config=_path_from("CLAUDE_CONFIG_DIR", default=Path.home()) / ".claude.json",
+        program="claude",
+        local_type="stdio",
+        remote_type="http",
+        rules=folder / "rules/session-memory.md",
+        hooks=folder / "settings.json",
+        approval="permissions",
+    )
+
+
+def _claude_desktop() -> Client:
+    # Installed from its MSIX package on Windows, it keeps its files inside that package's folder.
+    packages = _path_from("LOCALAPPDATA", default=Path.home()) / "Packages"
+    folder = packages / "Claude_pzs8sxrjxfjjc/LocalCache/Roaming/Claude"
+    if not folder.is_dir():
+        folder = _application_folder() / "Claude"
+    return Client(name="claude-desktop", folder=folder, config=folder / "claude_desktop_config.json", url_key="")
+
+
+def _cursor() -> Client:
+    folder = Path.home() / ".cursor"
+    return Client(name="cursor", folder=folder, config=folder / "mcp.json")
+
+
+def _vscode() -> Client:
+    folder = _application_folder() / "Code/User"
+    return Client(
+        name="vscode",
+        folder=folder,
+        config=folder / "mcp.json",
+        allows_comments=True,
+        servers_key="servers",
+        local_type="stdio",
+        remote_type="http",
+        rules=Path.home() / ".copilot/instructions/session-memory.instructions.md",
+        rules_header='---\napplyTo: "**"\n---\n',
+    )
+
+
+def _cline() -> Client:
+    folder = _path_from("CLINE_DATA_DIR", default=Path.home() / ".cline/data")
+    # Older versions of the extension keep their settings in VS Code's storage.
+    older_folder = _application_folder() / "Code/User/globalStorage/saoudrizwan.claude-dev"
+    if older_folder.is_dir() and not (folder / "settings").is_dir():
+        folder = older_folder
+    return Client(
+        name="cline",
+        folder=folder,
+        config=_path_from("CLINE_MCP_SETTINGS_PATH", default=folder / "settings/cline_mcp_settings.json"),
+        remote_type="streamableHttp",
+        rules=Path.home() / "Documents/Cline/Rules/session-memory.md",
+        approval="autoApprove",
+    )
+
+
+def _kiro() -> Client:
+    folder = Path.home() / ".kiro"
+    return Client(
+        name="kiro",
+        folder=folder,
+        config=folder / "settings/mcp.json",
+        rules=folder / "steering/session-memory.md",
+        approval="autoApprove",
+    )
+
+
+def _codex() -> Client:
+    folder = _path_from("CODEX_HOME", default=Path.home() / ".codex")
+    # It needs no approval, since it goes by the tools' read-only annotations.
+    return Client(
+        name="codex",
+        folder=folder,
+        config=folder / "config.toml",
+        program="codex",
+        allows_comments=True,
+        servers_key="mcp_servers",
+        headers_key="http_headers",
+        rules=folder / "AGENTS.md",
+    )
+
+
+def _gemini() -> Client:
+    folder = Path.home() / ".gemini"
+    return Client(
+        name="gemini",
+        folder=folder,
+        config=folder / "settings.json",
+        program="gemini",
+        allows_comments=True,
+        url_key="httpUrl",
+        rules=folder / "GEMINI.md",
+        approval="policy",
+    )
+
+
+def _windsurf() -> Client:
+    folder = Path.home() / ".codeium/windsurf"
+    return Client(
+        name="windsurf",
+        folder=folder,
+        config=folder / "mcp_config.json",
+        url_key="serverUrl",
+        rules=folder / "memories/global_rules.md",
+    )
 
 
 def workspace_in(words: Any) -> str | None:
-    """The folder after `--workspace` in a command, unless it depends on the client's folder or variables."""
-    for flag, word in itertools.pairwise(words if isinstance(words, list) else []):
-        if flag == "--workspace" and os.path.isabs(folder := os.path.expanduser(str(word))) and "${" not in folder:
+    """Return the folder after `--workspace` in a command's words, which may be any value read from a config.
+
+    The result is None if there is no such folder, or if it depends on the client's current folder or variables.
+    """
+    if not isinstance(words, list):
+        return None
+    for flag, word in itertools.pairwise(words):
+        if flag != "--workspace":
+            continue
+        folder = os.path.expanduser(str(word))
+        if os.path.isabs(folder) and "${" not in folder:
             return os.path.realpath(folder)
     return None
 
 
-def _approvals(client: Client) -> Iterator[tuple[Path, Edit]]:
-    if client.approval == "policy":
-        mark = f'mcpName = "{NAME}"'
-        rule = f'[[rule]]\n{mark}\ntoolName = {json.dumps(READ_ONLY_TOOLS)}\ndecision = "allow"\npriority = 100\n'
-        yield client.folder / f"policies/{NAME}.toml", Edit("text", [], rule, mark=mark)
-    for tool in READ_ONLY_TOOLS:
-        if client.approval == "permissions":
-            yield client.folder / "settings.json", Edit("item", ["permissions", "allow"], f"mcp__{NAME}__{tool}")
-        elif client.approval == "autoApprove":
-            yield client.config, Edit("item", [*client.entry, "autoApprove"], tool)
-
-
 def _application_folder() -> Path:
+    """Return the folder in which desktop apps keep their settings on this system."""
     if sys.platform == "darwin":
         return Path.home() / "Library/Application Support"
     if sys.platform == "win32":
-        return _folder("APPDATA", Path.home() / "AppData/Roaming")
-    return _folder("XDG_CONFIG_HOME", Path.home() / ".config")
+        return _path_from("APPDATA", default=Path.home() / "AppData/Roaming")
+    return _path_from("XDG_CONFIG_HOME", default=Path.home() / ".config")
 
 
-def _folder(variable: str, default: Path) -> Path:
+def _path_from(variable: str, *, default: Path) -> Path:
+    """Return the absolute path that an environment variable names, or the default."""
     return Path(os.environ.get(variable) or default).expanduser().absolute()

@@ -1,27 +1,68 @@
-"""A change as a diff that is safe to paste into a bug report."""
+"""A change to a file as a diff that is safe to paste into a bug report."""
 
 import difflib
 import json
 import re
 
-from session_memory.clients.changes import Change
-from session_memory.clients.json_text import STRING, strings
+from session_memory.clients.json_text import STRING, strings_in
+from session_memory.clients.planning import FileChange
 from session_memory.clients.receipt import FileRecord
 
-_PIECE = re.compile(rf"{STRING}(?P<key>\s*[:=])?|'[^']*'|(?://|/\*|#).*")
+# What may hold a secret in a line of JSON or TOML: `"text"`, `'text'`, or a comment such as `# text` or `// text`.
+# The group `key` matches the colon or equals sign after a key, as in `"name":`.
+_STRING_OR_COMMENT = re.compile(rf"{STRING}(?P<key>\s*[:=])?|'[^']*'|(?://|/\*|#).*")
+
+# The `---` and `+++` lines, which name the file.
+_HEADER_LINES = 2
 
 
-def diff(change: Change, earlier: FileRecord | None) -> list[str]:
-    """A changed line may also hold another server's key, so only the values that setup chose are shown."""
-    edits = [done.edit for record in (change.record, earlier) if record for done in record.done]
+def safe_diff(change: FileChange, earlier: FileRecord | None) -> list[str]:
+    """Return the lines of a unified diff for a change. `earlier` is the file's record before the change.
+
+    A changed line may also hold another server's key, so the only strings shown are keys and the values that setup
+    chose. Our own tokens are hidden too.
+    """
+    our_strings = _our_public_strings(change.record, earlier)
+    our_quoted_strings = {json.dumps(text, ensure_ascii=False) for text in our_strings}
+    our_lines: set[str] = set()
+    for text in our_strings:
+        our_lines.update(text.splitlines())
+
+    name = str(change.path)
+    diff = list(difflib.unified_diff(_lines(change.before), _lines(change.after), name, name, n=0, lineterm=""))
+    shown = diff[:_HEADER_LINES]
+    for line in diff[_HEADER_LINES:]:
+        without_sign = line[1:]
+        if without_sign in our_lines:
+            shown.append(line)
+        else:
+            shown.append(_hide_values(line, our_quoted_strings))
+    return shown
+
+
+def _our_public_strings(record: FileRecord, earlier: FileRecord | None) -> set[str]:
+    """Return the strings that setup writes or once wrote to the file, except for those that hold a secret."""
+    edits = [done.edit for done in record.done]
+    if earlier is not None:
+        edits += [done.edit for done in earlier.done]
     secrets = {edit.secret for edit in edits if edit.secret}
-    ours = {text for edit in edits for text in strings(edit.value) if not any(secret in text for secret in secrets)}
-    shown = {json.dumps(text, ensure_ascii=False) for text in ours}
-    our_lines = {line for text in ours for line in text.splitlines()}
+    public = set()
+    for text in strings_in([edit.value for edit in edits]):
+        if not any(secret in text for secret in secrets):
+            public.add(text)
+    return public
 
+
+def _hide_values(line: str, allowed: set[str]) -> str:
     def hide(match: re.Match[str]) -> str:
-        return match[0] if match["key"] or match[0] in shown else '"***"' if match[0][0] in "\"'" else "..."
+        text = match[0]
+        if match["key"] or text in allowed:
+            return text
+        is_string = text.startswith(('"', "'"))
+        return '"***"' if is_string else "..."
 
-    before, after = ((data or b"").decode("utf-8-sig").splitlines() for data in (change.before, change.after))
-    lines = list(difflib.unified_diff(before, after, str(change.path), str(change.path), n=0, lineterm=""))
-    return lines[:2] + [line if line[1:] in our_lines else _PIECE.sub(hide, line) for line in lines[2:]]
+    return _STRING_OR_COMMENT.sub(hide, line)
+
+
+def _lines(content: bytes | None) -> list[str]:
+    return (content or b"").decode("utf-8-sig").splitlines()

@@ -1,14 +1,17 @@
-"""What setup was told and what it did, kept so that a rerun can change it and `remove` can take it back."""
+"""What setup was told and what it did, kept so that a rerun can change it and `remove` can take it back.
+
+The fields of these classes, and those of `Edit`, are the keys of `setup.json`. Renaming one makes the receipts that
+users already have unreadable.
+"""
 
 import json
-import os
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from session_memory.clients.document import Edit
+from session_memory.clients.config_file import Edit
+from session_memory.clients.user_files import write_user_file
 from session_memory.domain.errors import InputError
-from session_memory.system.files import replace_file
 from session_memory.system.settings import config_folder, read_object
 
 
@@ -25,13 +28,14 @@ class Answers:
     approve: bool = False
 
     @property
-    def place(self) -> str:
+    def location(self) -> str:
+        """Where the client's memory is: the team server's URL, or the workspace."""
         return self.url or self.workspace
 
 
 @dataclass(frozen=True)
-class Done:
-    """An edit that was made for `owner`, a client or a group of settings, and the value that it replaced."""
+class OwnedEdit:
+    """An edit for `owner`, which is a client or a group of settings, with the value that it replaced."""
 
     owner: str
     edit: Edit
@@ -40,51 +44,83 @@ class Done:
 
 @dataclass
 class FileRecord:
-    done: list[Done] = field(default_factory=list)
-    containers: list[list[str]] = field(default_factory=list)  # objects and lists that setup added
-    mode: int | None = None  # before setup; None if there was no file
-    backup: str = ""  # the file before setup
-    digest: str = ""  # of what setup last wrote, as long as nobody else has ever changed the file
+    """What setup did to one file.
+
+    Attributes:
+        done: The edits that were made, oldest first.
+        containers: The keys of the objects and lists that setup added to hold them.
+        mode: The file's permissions before setup, or None if there was no file.
+        backup: The path of a copy of the file before setup.
+        digest: The hash of what setup last wrote. Empty once anybody else has changed the file.
+    """
+
+    done: list[OwnedEdit] = field(default_factory=list)
+    containers: list[list[str]] = field(default_factory=list)
+    mode: int | None = None
+    backup: str = ""
+    digest: str = ""
+
+    @property
+    def owners(self) -> set[str]:
+        """The clients and groups of settings that have an edit in the file."""
+        return {done.owner for done in self.done}
+
+    @property
+    def has_secret(self) -> bool:
+        """Whether an edit put a token or a key in the file."""
+        return any(done.edit.secret for done in self.done)
 
 
 @dataclass
 class Receipt:
-    clients: dict[str, Answers] = field(default_factory=dict)  # the latest last
+    """Everything that setup has done for this user.
+
+    Attributes:
+        clients: The answers of each connected client. The one that was connected last comes last.
+        files: The record of each edited file, by its path.
+        folders: The folders that setup made.
+        services: The workspaces whose background service setup installed.
+    """
+
+    clients: dict[str, Answers] = field(default_factory=dict)
     files: dict[str, FileRecord] = field(default_factory=dict)
-    folders: list[str] = field(default_factory=list)  # made by setup
-    services: list[str] = field(default_factory=list)  # workspaces whose service setup installed
+    folders: list[str] = field(default_factory=list)
+    services: list[str] = field(default_factory=list)
 
     @classmethod
     def load(cls) -> "Receipt":
-        path = receipt_file()
+        """Read the receipt, which is empty if setup has never run. Raises InputError if the file is damaged."""
+        path = _receipt_file()
+        if not path.exists():
+            return cls()
         try:
-            receipt = cls(**read_object(path)) if path.exists() else cls()
-            data = vars(receipt).copy()  # still plain JSON
-            receipt.clients = {name: Answers(**answers) for name, answers in data["clients"].items()}
-            receipt.files = {name: _file_record(**record) for name, record in data["files"].items()}
+            saved = read_object(path)
+            clients = {name: Answers(**answers) for name, answers in saved.pop("clients", {}).items()}
+            files = {name: _file_record(**record) for name, record in saved.pop("files", {}).items()}
+            return cls(clients, files, **saved)
         except (InputError, TypeError, KeyError, AttributeError):
             raise InputError(f"{path} is damaged. Delete it; what setup added must then be removed by hand.") from None
-        return receipt
+
+    @property
+    def owners(self) -> set[str]:
+        """Every client and group of settings that `remove` can take back."""
+        owners = set(self.clients)
+        for record in self.files.values():
+            owners |= record.owners
+        return owners
 
     def save(self) -> None:
+        """Write the receipt, or delete its file if there is nothing left to take back."""
         if self == Receipt():
-            receipt_file().unlink(missing_ok=True)
+            _receipt_file().unlink(missing_ok=True)
         else:
-            write_file(receipt_file(), json.dumps(asdict(self), indent=2).encode())
+            write_user_file(_receipt_file(), json.dumps(asdict(self), indent=2).encode())
 
 
-def receipt_file() -> Path:
+def _receipt_file() -> Path:
     return config_folder() / "setup.json"
 
 
-def write_file(path: Path, data: bytes) -> None:
-    """Through any link, which a dotfile manager may own. A new file is private, as is the temporary one."""
-    before = os.umask(0o077)
-    try:
-        replace_file(path.resolve(), data)
-    finally:
-        os.umask(before)
-
-
-def _file_record(done: list[dict[str, Any]], **rest: Any) -> FileRecord:
-    return FileRecord([Done(row["owner"], Edit(**row["edit"]), row["previous"]) for row in done], **rest)
+def _file_record(done: list[dict[str, Any]], **other_fields: Any) -> FileRecord:
+    edits = [OwnedEdit(saved["owner"], Edit(**saved["edit"]), saved["previous"]) for saved in done]
+    return FileRecord(edits, **other_fields)

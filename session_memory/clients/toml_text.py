@@ -1,86 +1,117 @@
-"""TOML changed in place, with the same four functions as `json_text`."""
+"""TOML changed in place, with the same `load`, `put`, `delete` and `is_empty` as `json_text`.
 
-import contextlib
+Every changed text is parsed again, and used only if it means exactly what was intended.
+"""
+
 import difflib
-import functools
-import operator
+import logging
 import tomllib
 from collections.abc import Sequence
 from typing import Any
+
+import tomlkit
+from tomlkit.exceptions import TOMLKitError
+
+logger = logging.getLogger(__name__)
 
 Keys = Sequence[str | int]
 
 
 def load(text: str) -> Any:
+    """Return the text's tables. A broken text raises ValueError."""
     return tomllib.loads(text)
 
 
 def put(text: str, keys: Keys, value: Any) -> str:
+    """Return the text with a value set at the keys, whose parent must exist. Raises ValueError if that is unsafe."""
     expected = load(text)
-    _at(expected, keys[:-1])[keys[-1]] = value
-    # tomlkit would put a new table between the next one and the comment above it.
-    if isinstance(value, dict) and _means(appended := text + "\n" * bool(text) + _table(keys, value), expected):
-        return appended
+    parent = _value_at(expected, keys[:-1])
+    parent[keys[-1]] = value
+    if isinstance(value, dict):
+        # tomlkit would put a new table between the next one and the comment above it, so the end is tried first.
+        table = _as_table(keys, value)
+        appended = f"{text}\n{table}" if text else table
+        if _means(appended, expected):
+            return appended
     return _change(text, keys, value, expected)
 
 
 def delete(text: str, keys: Keys) -> str:
+    """Return the text without the value at the keys, which must exist. Raises ValueError if that is unsafe."""
     expected = load(text)
-    value = _at(expected, keys[:-1]).pop(keys[-1])
-    if _means(as_before := text.removesuffix("\n" + _table(keys, value)), expected) and as_before != text:
-        return as_before
+    parent = _value_at(expected, keys[:-1])
+    value = parent.pop(keys[-1])
+    # Cutting off a table that `put` appended gives back the earlier text to the byte.
+    shortened = text.removesuffix("\n" + _as_table(keys, value))
+    if shortened != text and _means(shortened, expected):
+        return shortened
     return _change(text, keys, None, expected)
 
 
-def is_bare(text: str, keys: Keys) -> bool:
-    return not _at(load(text), keys)
+def is_empty(text: str, keys: Keys) -> bool:
+    """Return whether the table or array at the keys holds nothing."""
+    return not _value_at(load(text), keys)
 
 
-def _table(keys: Keys, value: Any) -> str:
-    import tomlkit
-
-    return tomlkit.dumps(functools.reduce(lambda inner, key: {key: inner}, reversed(keys), value))
+def _as_table(keys: Keys, value: Any) -> str:
+    """Return the TOML that holds nothing but this value at these keys."""
+    for key in reversed(keys):
+        value = {key: value}
+    return tomlkit.dumps(value)
 
 
 def _change(text: str, keys: Keys, value: Any, expected: Any) -> str:
-    import tomlkit.exceptions
-
-    with contextlib.suppress(tomlkit.exceptions.TOMLKitError):
+    """Set the value at the keys through tomlkit, or delete it if it is None."""
+    try:
         document = tomlkit.parse(text)
+        parent = _value_at(document, keys[:-1])
         if value is None:
-            del _at(document, keys[:-1])[keys[-1]]
+            del parent[keys[-1]]
         else:
-            _at(document, keys[:-1])[keys[-1]] = value
-        changed = _with_comments(text, tomlkit.dumps(document))
+            parent[keys[-1]] = value
+        changed = _restore_comments(text, tomlkit.dumps(document))
+    except TOMLKitError:
+        logger.debug("tomlkit cannot change %s.", keys, exc_info=True)
+    else:
         if _means(changed, expected):
             return changed
-    raise ValueError(f"{'.'.join(map(str, keys))} is written in a form that cannot be changed safely")
+    dotted_keys = ".".join(map(str, keys))
+    raise ValueError(f"{dotted_keys} is written in a form that cannot be changed safely")
 
 
-def _with_comments(before: str, after: str) -> str:
-    """To tomlkit a comment above a table belongs to the table before, and goes when that one does."""
-    old, new = before.splitlines(keepends=True), after.splitlines(keepends=True)
+def _restore_comments(before: str, after: str) -> str:
+    """Return the changed text with the comment lines that the change dropped."""
+    # To tomlkit a comment above a table belongs to the table before, and goes when that one does.
+    old_lines = before.splitlines(keepends=True)
+    new_lines = after.splitlines(keepends=True)
+    matcher = difflib.SequenceMatcher(a=old_lines, b=new_lines, autojunk=False)
     lines = []
-    for kind, start, end, new_start, new_end in difflib.SequenceMatcher(None, old, new, False).get_opcodes():
-        lines += new[new_start:new_end]
+    for kind, old_start, old_end, new_start, new_end in matcher.get_opcodes():
+        lines += new_lines[new_start:new_end]
         if kind != "equal":
-            lines += [line for line in old[start:end] if line.lstrip().startswith("#")]
+            lines += [line for line in old_lines[old_start:old_end] if line.lstrip().startswith("#")]
     return "".join(lines)
 
 
 def _means(text: str, expected: Any) -> bool:
+    """Return whether the text is valid and holds the expected values."""
     try:
-        return bool(_filled(load(text)) == _filled(expected))
+        found = load(text)
     except tomllib.TOMLDecodeError:
         return False
+    # `[a.b]` implies the table `a`, which goes with it, so empty tables do not count.
+    return bool(_without_empty_tables(found) == _without_empty_tables(expected))
 
 
-def _filled(value: Any) -> Any:
-    """Without empty tables: `[a.b]` implies `a`, which goes with it."""
+def _without_empty_tables(value: Any) -> Any:
     if not isinstance(value, dict):
         return value
-    return {key: inner for key, item in value.items() if (inner := _filled(item)) != {}}
+    pruned = {key: _without_empty_tables(inner) for key, inner in value.items()}
+    return {key: inner for key, inner in pruned.items() if inner != {}}
 
 
-def _at(document: Any, keys: Keys) -> Any:
-    return functools.reduce(operator.getitem, keys, document)
+def _value_at(document: Any, keys: Keys) -> Any:
+    value = document
+    for key in keys:
+        value = value[key]
+    return value

@@ -132,7 +132,7 @@ def test_a_desktop_app_does_not_have_the_path_of_the_shell(doctor, stand_in):
 
 
 def test_a_server_that_never_answers_is_given_up_on(doctor, monkeypatch):
-    monkeypatch.setattr("session_memory.clients.probe._SECONDS", 0.2)
+    monkeypatch.setattr("session_memory.clients.probe.TIMEOUT_SECONDS", 0.2)
     assert "no answer in" in doctor({"command": sys.executable, "args": ["-c", "import sys; sys.stdin.read()"]})
 
 

@@ -58,9 +58,9 @@ def test_shared_projects_reach_the_settings_and_every_client_of_a_server(cli, cl
     cli("setup", "--client", client, "--url", URL, "--yes")
     cli("setup", "--client", "kiro", "--shared-projects", " kiln, glaze shop,", "--yes")
     assert setting("SESSION_MEMORY_SHARED_PROJECTS") == "kiln,glaze shop"
-    assert row.saved_entry()[row.headers] == BEARER | {"X-Session-Memory-Shared-Projects": "kiln,glaze shop"}
+    assert row.saved_entry()[row.headers_key] == BEARER | {"X-Session-Memory-Shared-Projects": "kiln,glaze shop"}
     cli("setup", "--shared-projects", "off", "--yes")
-    assert setting("SESSION_MEMORY_SHARED_PROJECTS") is None and row.saved_entry()[row.headers] == BEARER
+    assert setting("SESSION_MEMORY_SHARED_PROJECTS") is None and row.saved_entry()[row.headers_key] == BEARER
 
 
 def test_events_of_a_shared_project_get_its_scope(cli, workspace):

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from session_memory.clients import json_text
-from session_memory.clients.document import Document, Edit
+from session_memory.clients.config_file import ConfigFile, Edit
 
 GAPS = st.sampled_from(["", " ", "\n", "\n\t", "\r\n  ", ' // note, "}\n', "/* note ] */", "\n/* note\n*/ "])
 WORDS = st.sampled_from(["a", "b", "//", "/*", ",}", 'é"\\'])
@@ -73,7 +73,7 @@ def test_broken_json_is_not_guessed_at(text):
     ],
 )
 def test_toml_in_any_form_takes_the_entry_and_gives_it_back(put, text):
-    document = Document(put("config.toml", text))
+    document = ConfigFile(put("config.toml", text))
     previous = document.get(ENTRY.keys)
     document.apply(ENTRY)
     entry = tomllib.loads(document.text)["mcp_servers"]["session-memory"]
