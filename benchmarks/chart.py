@@ -1,6 +1,6 @@
 """Bar charts as one SVG that reads on a light page and on a dark one."""
 
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from html import escape
 from typing import NamedTuple
 
@@ -14,10 +14,34 @@ text { font: 13px system-ui, sans-serif; fill: #1f2328 }
   .bar.ours { fill: #4493f8 }
 }
 """
-_ACROSS, _MARGIN, _NAMES, _PANEL, _BAR, _LINE, _HEADING = 3, 16, 230, 205, 140, 23, 42
+
+# A chart gets copied without the page around it, so it carries its own caveat.
+_SCORE_NOTE = "our tuning data; higher is better"
+_COST_NOTE = "lower is better"
+_CAPTION = (
+    "session-memory's ranking was tuned on these LoCoMo conversations and on xerj. It scores lower on other data."
+)
+# This figure rests on 15 questions and does not hold on other data, which a bar cannot say.
+_LEFT_OUT = ("xerj newer fact first",)
+
+# Sizes, in pixels.
+_MARGIN = 16
+_NAMES_WIDTH = 230
+_PANEL_WIDTH = 205
+_LONGEST_BAR = 140  # leaves room in the panel for the bar's figure
+_BAR_HEIGHT = 15
+_FIGURE_GAP = 6
+_LINE_HEIGHT = 23
+_HEADING_HEIGHT = 42
+# SVG places text by its baseline. These are measured from the top of a line or a panel.
+_LINE_BASELINE = 12
+_TITLE_BASELINE = 13
+_NOTE_BASELINE = 29
 
 
 class Panel(NamedTuple):
+    """One measure, with a value for each server. `style` is the format of the values, such as ".2f"."""
+
     title: str
     style: str
     is_cost: bool
@@ -25,35 +49,64 @@ class Panel(NamedTuple):
 
 
 def svg(panels: Sequence[Panel], highlighted: Container[str]) -> str:
-    """Panels in a grid, with a bar for each name. Every bar starts at zero; scores end at one."""
+    """Draw a row of score panels above a row of cost panels. Every bar starts at zero, and scores end at one."""
+    panels = [panel for panel in panels if panel.title not in _LEFT_OUT]
+    scores = [panel for panel in panels if not panel.is_cost]
+    costs = [panel for panel in panels if panel.is_cost]
+    rows = [row for row in (scores, costs) if row]
     names = list(dict.fromkeys(name for panel in panels for name in panel.values))
-    bands = [panels[start : start + _ACROSS] for start in range(0, len(panels), _ACROSS)]
-    band_height = _HEADING + _LINE * len(names) + _MARGIN
-    width, height = _MARGIN + _NAMES + _PANEL * len(bands[0]), _MARGIN + band_height * len(bands)
-    size = f'width="{width}" height="{height}"'
-    parts = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" {size} viewBox="0 0 {width} {height}" role="img">',
-        f"<title>Memory servers compared: {escape(', '.join(panel.title for panel in panels))}</title>",
+
+    drawing = []
+    top = _MARGIN
+    for row in rows:
+        drawing += _row(row, names, top, highlighted)
+        top += _HEADING_HEIGHT + _LINE_HEIGHT * len(names) + _MARGIN
+    if scores:
+        drawing.append(_text(_MARGIN, top + _LINE_BASELINE, _CAPTION, ""))
+        top += _LINE_HEIGHT + _MARGIN
+
+    width = _MARGIN + _NAMES_WIDTH + _PANEL_WIDTH * max(len(row) for row in rows)
+    size = f'width="{width}" height="{top}"'
+    titles = ", ".join(panel.title for panel in panels)
+    opening = [
+        f'<svg xmlns="http://www.w3.org/2000/svg" {size} viewBox="0 0 {width} {top}" role="img">',
+        f"<title>Memory servers compared: {escape(titles)}</title>",
         f"<style>{_STYLE}</style>",
         f'<rect class="card" {size} rx="8"/>',
     ]
-    for number, band in enumerate(bands):
-        top = _MARGIN + band_height * number
-        lines = {name: top + _HEADING + _LINE * line for line, name in enumerate(names)}
-        parts += (_text(_MARGIN, y + 12, name, "ours" if name in highlighted else "") for name, y in lines.items())
-        for place, panel in enumerate(band):
-            parts += _bars(panel, _MARGIN + _NAMES + _PANEL * place, top, lines, highlighted)
-    return "\n".join([*parts, "</svg>\n"])
+    return "\n".join([*opening, *drawing, "</svg>\n"])
 
 
-def _bars(panel: Panel, left: int, top: int, lines: Mapping[str, int], highlighted: Container[str]) -> Iterator[str]:
-    yield _text(left, top + 13, panel.title, "title")
-    yield _text(left, top + 29, "lower is better" if panel.is_cost else "higher is better", "note")
+def _row(panels: Sequence[Panel], names: Sequence[str], top: int, highlighted: Container[str]) -> list[str]:
+    """The servers' names, and the panels to their right."""
+    line_tops = {name: top + _HEADING_HEIGHT + _LINE_HEIGHT * line for line, name in enumerate(names)}
+    parts = []
+    for name, line_top in line_tops.items():
+        parts.append(_text(_MARGIN, line_top + _LINE_BASELINE, name, _class_of(name, highlighted)))
+    for place, panel in enumerate(panels):
+        left = _MARGIN + _NAMES_WIDTH + _PANEL_WIDTH * place
+        parts += _panel(panel, left, top, line_tops, highlighted)
+    return parts
+
+
+def _panel(panel: Panel, left: int, top: int, line_tops: Mapping[str, int], highlighted: Container[str]) -> list[str]:
+    note = _COST_NOTE if panel.is_cost else _SCORE_NOTE
+    parts = [
+        _text(left, top + _TITLE_BASELINE, panel.title, "title"),
+        _text(left, top + _NOTE_BASELINE, note, "note"),
+    ]
     full = max(panel.values.values()) if panel.is_cost else 1
     for name, value in panel.values.items():
-        length, kind = max(1, round(_BAR * value / full)), "ours" if name in highlighted else ""
-        yield f'<rect class="bar {kind}" x="{left}" y="{lines[name]}" width="{length}" height="15" rx="2"/>'
-        yield _text(left + length + 6, lines[name] + 12, format(value, panel.style), kind)
+        length = max(1, round(_LONGEST_BAR * value / full))  # a zero still shows as a sliver
+        kind = _class_of(name, highlighted)
+        y = line_tops[name]
+        parts.append(f'<rect class="bar {kind}" x="{left}" y="{y}" width="{length}" height="{_BAR_HEIGHT}" rx="2"/>')
+        parts.append(_text(left + length + _FIGURE_GAP, y + _LINE_BASELINE, format(value, panel.style), kind))
+    return parts
+
+
+def _class_of(name: str, highlighted: Container[str]) -> str:
+    return "ours" if name in highlighted else ""
 
 
 def _text(x: int, y: int, words: str, kind: str) -> str:
