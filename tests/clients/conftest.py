@@ -8,6 +8,7 @@ from types import SimpleNamespace
 import pytest
 
 from session_memory.cli import main
+from session_memory.system.settings import config_folder
 
 # Each notes its calls, keeps its state in a file, and fails if told to. Only shell builtins are at hand.
 STAND_IN = """#!/bin/sh
@@ -75,7 +76,6 @@ def entry(read):
 @pytest.fixture
 def snapshot(home):
     """Every file and folder in the home, but for the product's own."""
-    from session_memory.system.settings import config_folder
 
     def snapshot():
         ours = config_folder()

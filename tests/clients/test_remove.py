@@ -71,7 +71,8 @@ def test_remove_puts_back_the_entry_that_setup_replaced(cli, put, read):
 def test_remove_keeps_rules_that_the_user_rewrote_and_says_so(cli, home):
     cli("setup", "--client", "codex", "--yes")
     path = home / ".codex/AGENTS.md"
-    path.write_bytes(rewritten := path.read_bytes().replace(b"Before you stop", b"At the end"))
+    rewritten = path.read_bytes().replace(b"Before you stop", b"At the end")
+    path.write_bytes(rewritten)
     assert "was changed after setup, so it stays" in cli("remove", "--yes").out
     assert path.read_bytes() == rewritten
 
@@ -108,6 +109,13 @@ def test_remove_asks_first(cli, entry):
     assert "Add --yes" in cli("remove", check=False).err
     assert '-    "session-memory": {' in cli("remove", "--dry-run").out
     assert entry()
+
+
+@pytest.mark.parametrize("command", [("setup", "--client", "cursor"), ("remove",)])
+def test_setup_and_remove_do_not_load_the_mcp_sdk(run, command):
+    imports = run(*command, "--yes", PYTHONPROFILEIMPORTTIME="1").stderr
+    names = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
+    assert "click" in names and "mcp" not in names
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs links")

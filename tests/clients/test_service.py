@@ -48,7 +48,8 @@ def test_the_life_of_a_launchd_agent(daemon, stand_in, home, workspace):
 def test_a_unit_quotes_its_workspace_and_holds_no_key(cli, stand_in, tmp_path, monkeypatch):
     stand_in("systemctl")
     monkeypatch.setenv("SESSION_MEMORY_LLM_KEY", "key-1")
-    cli("daemon", "start", "--workspace", folder := tmp_path / '100% "$HOME"')
+    folder = tmp_path / '100% "$HOME"'
+    cli("daemon", "start", "--workspace", folder)
     unit = service_for(folder).file.read_text(encoding="utf-8")
     assert 'ExecStart="/' in unit and f'"--workspace" "{tmp_path}/100%% \\"$$HOME\\"" "daemon" "run"' in unit
     assert f'Environment="PATH={tmp_path}/bin"' in unit and "key-1" not in unit

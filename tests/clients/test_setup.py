@@ -143,7 +143,8 @@ def test_the_approved_tools_are_those_that_the_server_calls_read_only():
 
 
 def test_dry_run_shows_the_diff_hides_other_values_and_writes_nothing(cli, home, put):
-    path = put(".cursor/mcp.json", before := '{"mcpServers": {"other": {"env": {"KEY": "hunter2"}}}}')
+    before = '{"mcpServers": {"other": {"env": {"KEY": "hunter2"}}}}'
+    path = put(".cursor/mcp.json", before)
     out = cli("setup", "--client", "cursor", "--dry-run").out
     assert '+{"mcpServers": {"other": {"env": {"KEY": "***"}}, "session-memory": {"command": ' in out
     assert "hunter2" not in out
@@ -227,7 +228,8 @@ def test_the_backend_is_saved_and_its_key_goes_to_no_other_endpoint(cli, read, m
     }
     cli("setup", "--llm", "https://b.example/v1", "--llm-model", "n", "--yes")
     assert "SESSION_MEMORY_LLM_KEY" not in read(settings_file())
-    cli("setup", "--llm", command := f'"{sys.executable}" model.py', "--yes")
+    command = f'"{sys.executable}" model.py'
+    cli("setup", "--llm", command, "--yes")
     assert read(settings_file()) == {"SESSION_MEMORY_LLM_COMMAND": command}
     cli("setup", "--llm", "off", "--yes")
     assert read(settings_file()) == {}
