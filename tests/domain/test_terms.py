@@ -19,7 +19,9 @@ from session_memory.domain.terms import has_phrase, matches, parse_query, terms
     ],
 )
 def test_text_holds_every_term_of_its_query(text, query):
-    assert set() < set(parse_query(query).terms) <= set(terms(text))
+    wanted = set(parse_query(query).terms)
+    assert wanted
+    assert wanted <= set(terms(text))
 
 
 def test_languages_and_scripts_stay_distinct():
