@@ -8,6 +8,10 @@ from session_memory.search.periods import named_period
 NOW = datetime(2026, 3, 18, 15, tzinfo=ZoneInfo("America/New_York"))  # a Wednesday
 
 
+def in_new_york(text):
+    return datetime.fromisoformat(text).replace(tzinfo=NOW.tzinfo)
+
+
 @pytest.mark.parametrize(
     ("words", "start", "end"),
     [
@@ -26,12 +30,14 @@ NOW = datetime(2026, 3, 18, 15, tzinfo=ZoneInfo("America/New_York"))  # a Wednes
 )
 def test_period_is_read_and_taken_out_of_the_query(words, start, end):
     period = named_period(f"Deploys {words}", NOW)
-    assert period.spans == (tuple(datetime.fromisoformat(at).replace(tzinfo=NOW.tzinfo) for at in (start, end)),)
+    assert period.spans == ((in_new_york(start), in_new_york(end)),)
     assert period.rest == "Deploys"
 
 
 def test_month_without_a_year_is_each_of_the_last_ten():
-    assert [start.year for start, _ in named_period("in March", NOW).spans] == list(range(2026, 2016, -1))
+    period = named_period("in March", NOW)
+    years = [start.year for start, _ in period.spans]
+    assert years == list(range(2026, 2016, -1))
 
 
 @pytest.mark.parametrize("query", ["this may fail", "ask April", "port 2023", "on Fridays", "03/04/2026", "2026-13-40"])
