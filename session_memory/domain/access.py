@@ -9,23 +9,36 @@ from session_memory.domain.errors import AccessError, InputError, quoted
 from session_memory.domain.event import SCOPES, Event
 
 ROLES = ("reader", "developer", "admin")
-_NAME = re.compile(r"[^\W_][\w.@+-]{0,63}")
+
+# "ana" or "ana.b@example.org". It starts with a letter or digit, because it also names a folder.
+_MEMBER_NAME = re.compile(r"[^\W_][\w.@+-]{0,63}")
 
 
 class Audience(NamedTuple):
-    """Who a text is for: one author (`user`), a project's members, or everyone (`org`)."""
+    """Who a text is for: one author (`user`), a project's members (`project`), or everyone (`org`).
+
+    `name` is the author or the project. A `user` text with no author belongs to the workspace's owner.
+    """
 
     scope: str = "user"
-    name: str | None = None  # the author or the project; a `user` text with no author is the owner's
+    name: str | None = None
 
     @classmethod
     def of(cls, event: Event) -> "Audience":
-        return cls(event.scope, {"user": event.actor, "project": event.project}.get(event.scope))
+        """Return who an event is for."""
+        if event.scope == "user":
+            return cls("user", event.actor)
+        if event.scope == "project":
+            return cls("project", event.project)
+        return cls(event.scope)
 
 
 @dataclass(frozen=True)
 class Member:
-    """A caller of a shared memory. The workspace's owner, working on it directly, is no member and may do all."""
+    """A caller of a shared memory, with one of the `ROLES` and the projects that they belong to.
+
+    The workspace's owner, working on it directly, is not a member and may do everything.
+    """
 
     name: str
     role: str
@@ -33,24 +46,36 @@ class Member:
 
     @classmethod
     def of(cls, name: object, role: object, projects: object = ()) -> "Member":
-        """From what a person typed. The name becomes the `actor` of every event, and a folder's name."""
-        if not isinstance(name, str) or not _NAME.fullmatch(name):
+        """Make a member from what a person typed, or raise InputError.
+
+        The name becomes the `actor` of each of the member's events, and the name of a folder.
+        """
+        if not isinstance(name, str) or not _MEMBER_NAME.fullmatch(name):
             raise InputError(f"name: {quoted(name)} cannot name a member. Use up to 64 letters, digits and . _ @ + -")
-        if not (chosen := arguments.choice("role", role, ROLES)):
+        chosen_role = arguments.choice("role", role, ROLES)
+        if chosen_role is None:
             raise InputError(f"role: missing. Use one of {', '.join(ROLES)}.")
-        if "*" in (named := arguments.labels("project", projects)):
+        project_names = arguments.labels("project", projects)
+        if "*" in project_names:
             raise InputError('project: "*" is not a project. Name each one.')
-        return cls(name, chosen, frozenset(named))
+        return cls(name, chosen_role, frozenset(project_names))
 
     def is_author(self, actor: str | None) -> bool:
-        return actor == self.name or (actor is None and self.role == "admin")
+        """Tell whether a text by `actor` counts as this member's own. The owner's texts count as an admin's."""
+        if actor is None:
+            return self.role == "admin"
+        return actor == self.name
 
     def sees(self, audience: Audience) -> bool:
+        """Tell whether this member may read a text for that audience."""
         if audience.scope == "user":
             return self.is_author(audience.name)
-        return audience.scope == "org" or audience.name in self.projects
+        if audience.scope == "org":
+            return True
+        return audience.name in self.projects
 
     def check_write(self, audience: Audience) -> None:
+        """Raise AccessError unless this member may write for that audience."""
         if self.role == "reader":
             raise AccessError("role: a reader may not write. Ask an admin for the developer role.")
         if audience.scope == "org" and self.role != "admin":
@@ -59,17 +84,24 @@ class Member:
             raise AccessError(f"project: only members of {quoted(audience.name)} may write to it. Use scope user.")
 
     def check_forget(self, target: Event) -> None:
+        """Raise AccessError unless this member may write, and is the event's author or an admin."""
         self.check_write(Audience("user", self.name))
         if self.role != "admin" and not self.is_author(target.actor):
             raise AccessError(f"{target.id}: only its author or an admin may correct or forget it.")
 
     def check_correction(self, correction: Event, target: Event) -> None:
+        """Raise AccessError unless this member may replace `target` with `correction`."""
         self.check_forget(target)
         check_reach(correction, target)
 
 
 def check_reach(correction: Event, target: Event) -> None:
-    """Otherwise its readers would lose the old fact and never see the new one."""
-    wider = SCOPES.index(correction.scope) > SCOPES.index(target.scope)
-    if not wider and target.scope != "user" and Audience.of(correction) != Audience.of(target):
+    """Raise AccessError unless a correction reaches everyone who sees its target.
+
+    Otherwise those readers would lose the old fact and never see the new one.
+    """
+    is_wider = SCOPES.index(correction.scope) > SCOPES.index(target.scope)
+    if is_wider or target.scope == "user":
+        return
+    if Audience.of(correction) != Audience.of(target):
         raise AccessError(f"scope: a correction must reach everyone who sees {target.id}. Leave out scope and project.")

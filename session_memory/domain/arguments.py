@@ -1,112 +1,141 @@
-"""Forgiving readers for a caller's arguments. `None` always means absent."""
+"""Forgiving readers for a caller's arguments.
+
+Each takes the argument's name and its value, and returns the value in one normal form or raises an InputError that
+starts with the name. `None` always means that the argument is absent.
+"""
 
 import json
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from typing import Any
 
 from session_memory.domain.errors import InputError, quoted
 from session_memory.domain.limits import MAX_BATCH, MAX_CONTENT, MAX_NAME, MAX_TAG, MAX_TAGS
 
+# Half of a UTF-16 pair. JSON can carry one, but a UTF-8 file cannot.
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+_CONTROL_CHARACTER = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
 def text(name: str, value: object, most: int = MAX_CONTENT) -> str:
-    """Any text, with its line ends and outer white space normalised; "" when absent."""
+    """Return a text of up to `most` characters, with Unix line ends and no outer white space, or "" if absent."""
     if value is None:
         return ""
     if isinstance(value, bool) or not isinstance(value, str | int | float):
         raise InputError(f"{name}: {quoted(value)} is not text. Give a string.")
-    found = str(value)
-    if len(found) > most:
-        raise InputError(f"{name}: {len(found):,} characters is over the limit of {most:,}.")
-    if _SURROGATE.search(found):
+    given = str(value)
+    if len(given) > most:
+        raise InputError(f"{name}: {len(given):,} characters is over the limit of {most:,}.")
+    if _SURROGATE.search(given):
         raise InputError(f"{name}: the text is not valid Unicode. Give it as UTF-8.")
-    return found.replace("\r\n", "\n").replace("\r", "\n").strip()
+    return given.replace("\r\n", "\n").replace("\r", "\n").strip()
 
 
 def required_text(name: str, value: object, most: int = MAX_CONTENT) -> str:
-    if found := text(name, value, most):
-        return found
-    raise InputError(f"{name}: missing or empty. Give some text, up to {most:,} characters.")
+    """Return a text as `text` does, but refuse one that is absent or empty."""
+    given = text(name, value, most)
+    if not given:
+        raise InputError(f"{name}: missing or empty. Give some text, up to {most:,} characters.")
+    return given
 
 
 def label(name: str, value: object, most: int = MAX_NAME) -> str | None:
-    """A name on one line, such as a session's or a tag."""
-    found = " ".join(text(name, value, most).split())
-    if _CONTROL.search(found):
-        raise InputError(f"{name}: {quoted(found)} holds a control character. Give plain text.")
-    return found or None
+    """Return a name on one line, such as a session's or a tag, or None if it is absent or empty."""
+    words = text(name, value, most).split()
+    if not words:
+        return None
+    line = " ".join(words)
+    if _CONTROL_CHARACTER.search(line):
+        raise InputError(f"{name}: {quoted(line)} holds a control character. Give plain text.")
+    return line
 
 
 def items(name: str, value: object, most: int) -> list[Any]:
-    """A list, also when it comes as one string: JSON, or separated by commas."""
+    """Return a list of up to `most` items. A string is read as JSON if it starts like JSON, else as one item."""
     if isinstance(value, str):
-        try:
-            value = json.loads(value) if value.lstrip().startswith(("[", "{")) else [value]
-        except (ValueError, RecursionError):
-            raise InputError(f"{name}: {quoted(value)} starts like JSON but is not. Give a list.") from None
-    if not isinstance(value, list | tuple | set | frozenset | None):
+        value = _read_string_as_list(name, value)
+    if value is None:
+        return []
+    if not isinstance(value, list | tuple | set | frozenset):
         raise InputError(f"{name}: {quoted(value)} is not a list. Give a list.")
-    found = list(value or ())
-    _at_most(name, found, most)
-    return found
+    _check_count(name, value, most)
+    return list(value)
 
 
 def labels(name: str, value: object, most: int = MAX_BATCH, longest: int = MAX_NAME) -> tuple[str, ...]:
-    """Distinct names, in their first spelling. A comma always separates two."""
-    found: dict[str, str] = {}
+    """Return up to `most` names that differ in more than letter case, each in its first spelling.
+
+    A comma always separates two names, also inside an item of a list.
+    """
+    spellings: dict[str, str] = {}
     for item in items(name, value, most):
         for part in text(name, item).split(","):
-            if each := label(name, part.strip(), longest):
-                found.setdefault(each.casefold(), each)
-    _at_most(name, list(found), most)
-    return tuple(found.values())
+            spelling = label(name, part.strip(), longest)
+            if spelling:
+                spellings.setdefault(spelling.casefold(), spelling)
+    _check_count(name, spellings, most)
+    return tuple(spellings.values())
 
 
 def tags(value: object) -> tuple[str, ...]:
+    """Return the distinct names in the argument `tags`."""
     return labels("tags", value, MAX_TAGS, MAX_TAG)
 
 
 def ids(name: str, value: object) -> tuple[str, ...]:
+    """Return distinct ids in lower case. Whether they name any event is not checked."""
     return tuple(id.lower() for id in labels(name, value))
 
 
 def number(name: str, value: object, default: float, least: float, most: float) -> float:
-    found = _as_number(value, default)
-    if not least <= found <= most:
+    """Return a number from `least` to `most`, or `default` if it is absent or empty. It may come as text."""
+    given = _as_number(value, default)
+    if not least <= given <= most:
         raise InputError(f"{name}: got {quoted(value)}. Give a number from {least:,} to {most:,}.")
-    return found
+    return given
 
 
 def whole_number(name: str, value: object, default: int, least: int, most: int) -> int:
-    found = _as_number(value, default)
-    if not (least <= found <= most and found.is_integer()):
+    """Return a number as `number` does, but refuse a fraction."""
+    given = _as_number(value, default)
+    if not least <= given <= most or not given.is_integer():
         raise InputError(f"{name}: got {quoted(value)}. Give a whole number from {least:,} to {most:,}.")
-    return int(found)
+    return int(given)
 
 
 def choice(name: str, value: object, choices: Sequence[str]) -> str | None:
-    """One of `choices`, given in any letter case."""
-    if (given := label(name, value)) is None:
+    """Return the one of `choices` that was given, in any letter case, or None if the argument is absent or empty."""
+    given = label(name, value)
+    if given is None:
         return None
-    for each in choices:
-        if each.casefold() == given.casefold():
-            return each
+    for known in choices:
+        if known.casefold() == given.casefold():
+            return known
     raise InputError(f"{name}: {quoted(given)} is not known. Use one of {', '.join(choices)}.")
 
 
+def _read_string_as_list(name: str, value: str) -> object:
+    if not value.lstrip().startswith(("[", "{")):
+        return [value]
+    try:
+        return json.loads(value)
+    except (ValueError, RecursionError):
+        raise InputError(f"{name}: {quoted(value)} starts like JSON but is not. Give a list.") from None
+
+
 def _as_number(value: object, default: float) -> float:
+    """Return NaN for what is not a number, since NaN lies in no range."""
     if value is None or value == "":
         return float(default)
+    if isinstance(value, bool) or not isinstance(value, str | int | float):
+        return math.nan
     try:
-        return float(value) if isinstance(value, str | int | float) and not isinstance(value, bool) else math.nan
+        return float(value)
     except (ValueError, OverflowError):
         return math.nan
 
 
-def _at_most(name: str, found: Sequence[object], most: int) -> None:
-    if len(found) > most:
-        raise InputError(f"{name}: {len(found):,} items is over the limit of {most:,}.")
+def _check_count(name: str, given: Sized, most: int) -> None:
+    if len(given) > most:
+        raise InputError(f"{name}: {len(given):,} items is over the limit of {most:,}.")

@@ -1,5 +1,7 @@
 """Failures that a caller can act on. Each message names the thing, the cause and the way out."""
 
+_MAX_QUOTED = 80  # characters; a wrong value may be a whole document, and would bury the rest of the message
+
 
 class SessionMemoryError(Exception):
     """The base of every error that the product raises on purpose."""
@@ -18,8 +20,10 @@ class StorageError(SessionMemoryError):
 
 
 def quoted(value: object) -> str:
-    """A caller's value for an error message: one line, short, with control characters escaped."""
+    """Return a caller's value as an error message shows it: one short line, with control characters escaped."""
     shown = repr(value)
     if isinstance(value, str):
         shown = f'"{shown[1:-1]}"'
-    return shown if len(shown) <= 80 else shown[:77] + "..."
+    if len(shown) <= _MAX_QUOTED:
+        return shown
+    return shown[: _MAX_QUOTED - len("...")] + "..."

@@ -9,19 +9,50 @@ from dataclasses import MISSING, dataclass, field, fields
 from datetime import datetime
 from typing import Any
 
-SCOPES = ("user", "project", "org")
+SCOPES = ("user", "project", "org")  # from the narrowest audience to the widest
 RECALLED_KINDS = ("event", "summary", "turn")
 
-# Crockford's base 32: no letter that a reader could take for a digit.
-_ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
-ID = re.compile(f"[{_ALPHABET}]{{12}}")
-QUOTED_EVENT = re.compile(r"^(?:- )?\d{4}-\d\d-\d\d [^:\n]{1,100}: ", re.M)  # how a topic's verbatim statement starts
+# Crockford's base 32: no letter that a reader could take for a digit. Format 1 fixes the alphabet and the length.
+_ID_ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
+_ID_LENGTH = 12
+_ID_BYTES = 8  # enough for the 60 bits of an id
+
+# "7k2m9x4qbd0e"
+ID = re.compile(f"[{_ID_ALPHABET}]{{{_ID_LENGTH}}}")
+# "- 2026-03-15 Decision: ", which is how a topic's statement starts when it quotes an event verbatim.
+QUOTED_EVENT = re.compile(r"^(?:- )?\d{4}-\d\d-\d\d [^:\n]{1,100}: ", re.M)
+# "[7k2m9x4qbd0e]" or "[7k2m9x4qbd0e, 3f8h1n5rwc6a]"
 _CITATION = re.compile(rf"\[({ID.pattern}(?:, ?{ID.pattern})*)\]")
 
 
 @dataclass(frozen=True, slots=True)
 class Event:
-    """What was recorded, and where it stands in the workspace. docs/format.md explains each field."""
+    """One entry of the journal: what was recorded, and where it stands in the workspace. It cannot be changed.
+
+    Attributes:
+        id: The 12 characters that name the entry.
+        timestamp: When it happened, with its offset from UTC.
+        category: What sort of fact it is, such as "Decision".
+        content: The recorded text.
+        source: The file that holds it, relative to the workspace.
+        tags: The labels that it can be filtered by.
+        importance: How much it matters, from 1 to 10.
+        kind: "event", "summary", "turn", "retraction" or "revision"; docs/format.md explains them.
+        session: The session in which it was written.
+        project: The project that it belongs to.
+        scope: Who sees it: its author ("user"), the project's members ("project") or everyone ("org").
+        actor: The team member who wrote it, or None for the workspace's owner.
+        client: The program through which it was written.
+        supersedes: The ids of the events that it corrects.
+        superseded_by: The id of the event that corrects it. This is worked out on reading, and never stored.
+        retracts: The ids of the events that it forgets.
+        cites: The ids of the events that it rests on. It is forgotten with any of them.
+        topic: For a revision, the topic whose earlier text it keeps.
+        digest: For a summary, whether it was put together from events instead of written.
+        purged: For a retraction, whether it marks a purge.
+        dated: False if the entry gave no time, so that `timestamp` is that of the file that it came from.
+        extra: The keys of the stored entry that this version does not know. They are kept as they are.
+    """
 
     id: str
     timestamp: datetime
@@ -47,42 +78,62 @@ class Event:
     extra: Mapping[str, Any] = field(default_factory=dict, hash=False)
 
 
-_DEFAULTS: dict[str, Any] = {each.name: {} if each.name == "extra" else each.default for each in fields(Event)}
+_DEFAULTS: dict[str, Any] = {each.name: each.default for each in fields(Event)}
+_DEFAULTS["extra"] = {}  # it comes from a factory, so the field itself names no default
 
 
 def to_fields(event: Event) -> dict[str, Any]:
-    """The event as JSON values, without those that are at their default."""
-    found = {
-        name: list(value) if isinstance(value, tuple) else value
-        for name, default in _DEFAULTS.items()
-        if (value := getattr(event, name)) != default or default is MISSING
-    }
-    return found | {"timestamp": event.timestamp.isoformat()}
+    """Return the event's fields as JSON values, without those that are at their default."""
+    values: dict[str, Any] = {}
+    for name, default in _DEFAULTS.items():
+        value = getattr(event, name)
+        if default is MISSING or value != default:
+            values[name] = list(value) if isinstance(value, tuple) else value
+    values["timestamp"] = event.timestamp.isoformat()
+    return values
 
 
 def from_fields(found: Mapping[str, Any]) -> Event:
-    """The reverse of `to_fields`. It checks nothing: `core.merging` checks what comes from outside."""
-    values: dict[str, Any] = {
-        name: tuple(value) if isinstance(value, list) else value for name, value in found.items() if name in _DEFAULTS
-    }
+    """Make an event from what `to_fields` returned, ignoring unknown keys.
+
+    It checks nothing: `store.merging` checks what comes from outside.
+    """
+    values: dict[str, Any] = {}
+    for name, value in found.items():
+        if name in _DEFAULTS:
+            values[name] = tuple(value) if isinstance(value, list) else value
     values["timestamp"] = datetime.fromisoformat(found["timestamp"])
     return Event(**values)
 
 
 def new_id() -> str:
-    return _spell(os.urandom(8))
+    """Return a random id."""
+    return _id_from(os.urandom(_ID_BYTES))
 
 
 def derived_id(*parts: object) -> str:
-    """The same id for the same parts, on any machine. Part of format 1: links in stored journals rely on it."""
-    return _spell(hashlib.sha256(json.dumps(parts, default=str).encode()).digest())
+    """Return an id that is the same for the same parts, on any machine.
+
+    How it is worked out is part of format 1: links in stored journals rely on it.
+    """
+    serialised = json.dumps(parts, default=str).encode()
+    return _id_from(hashlib.sha256(serialised).digest())
 
 
 def cited_ids(text: str) -> tuple[str, ...]:
-    """The ids that derived text cites inline, as `[id]` or `[id, id]`."""
-    return tuple(dict.fromkeys(id for group in _CITATION.findall(text) for id in ID.findall(group)))
+    """Return the distinct ids that a text cites inline, as `[id]` or `[id, id]`, in order of appearance."""
+    ids: list[str] = []
+    for citation in _CITATION.findall(text):
+        ids += ID.findall(citation)
+    return tuple(dict.fromkeys(ids))
 
 
-def _spell(data: bytes) -> str:
-    number = int.from_bytes(data[:8])
-    return "".join(_ALPHABET[number >> shift & 31] for shift in range(0, 60, 5))
+def _id_from(data: bytes) -> str:
+    """Write the first bytes as a number in base 32, lowest digit first."""
+    number = int.from_bytes(data[:_ID_BYTES])
+    base = len(_ID_ALPHABET)
+    id = ""
+    for _ in range(_ID_LENGTH):
+        id += _ID_ALPHABET[number % base]
+        number //= base
+    return id

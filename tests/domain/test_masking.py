@@ -2,8 +2,10 @@ import pytest
 
 from session_memory.domain.masking import mask, masked_kinds
 
+# The secrets are put together from pieces, so that a scanner does not take this file for a leak.
 BODY = "aB3d" * 10
-BEGIN, END = (f"-----{edge} RSA PRIVATE" + " KEY-----" for edge in ("BEGIN", "END"))
+BEGIN = "-----BEGIN RSA PRIVATE" + " KEY-----"
+END = "-----END RSA PRIVATE" + " KEY-----"
 
 
 @pytest.mark.parametrize(
@@ -22,7 +24,8 @@ BEGIN, END = (f"-----{edge} RSA PRIVATE" + " KEY-----" for edge in ("BEGIN", "EN
 )
 def test_only_the_secret_is_masked_and_only_once(frame, secret, kind):
     masked = mask(frame.format(secret))
-    assert masked == frame.format(f"[REDACTED:{kind}]") == mask(masked)
+    assert masked == frame.format(f"[REDACTED:{kind}]")
+    assert mask(masked) == masked
     assert masked_kinds(masked) == [kind]
 
 
