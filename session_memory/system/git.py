@@ -1,21 +1,41 @@
 """The project that a folder belongs to."""
 
+import logging
 import re
 import subprocess
 from pathlib import Path
 
+_GIT_SECONDS = 10  # a git that hangs must not hold up the call that asked for the project
+
+_log = logging.getLogger(__name__)
+
 
 def project_of(folder: Path) -> str | None:
-    """The git repository's name: that of its origin, else its main worktree, so that all its copies agree."""
-    common = _git(folder, "rev-parse", "--git-common-dir")
-    if not common:
+    """Return the name of the git repository that holds a folder, or None if there is none or git cannot run.
+
+    The name is that of the remote `origin`, else that of the main worktree, so that all copies agree on it.
+    """
+    git_folder = _git(folder, "rev-parse", "--git-common-dir")
+    if not git_folder:
         return None
-    place = _git(folder, "config", "--local", "remote.origin.url") or str((folder / common).resolve())
-    name = re.split(r"[/\\:]", place.rstrip("/\\").removesuffix(".git").rstrip("/\\"))[-1]
-    return name if name and name.isprintable() else None
+    location = _git(folder, "config", "--local", "remote.origin.url")
+    if not location:
+        location = str((folder / git_folder).resolve())
+    name = _repository_name(location)
+    if not name or not name.isprintable():
+        return None
+    return name
+
+
+def _repository_name(location: str) -> str:
+    """Return "shop" for git@host:shop.git, https://host/team/shop/ or /code/shop/.git."""
+    without_suffix = location.rstrip("/\\").removesuffix(".git")
+    parts = re.split(r"[/\\:]", without_suffix.rstrip("/\\"))
+    return parts[-1]
 
 
 def _git(folder: Path, *arguments: str) -> str:
+    """Return what a git command prints, or "" if it fails."""
     try:
         done = subprocess.run(
             ["git", "-C", str(folder), *arguments],
@@ -23,8 +43,11 @@ def _git(folder: Path, *arguments: str) -> str:
             capture_output=True,
             encoding="utf-8",
             errors="replace",
-            timeout=10,
+            timeout=_GIT_SECONDS,
         )
     except (OSError, ValueError, subprocess.TimeoutExpired):
+        _log.debug("git cannot be run in %s.", folder, exc_info=True)
         return ""
-    return done.stdout.strip() if done.returncode == 0 else ""
+    if done.returncode != 0:
+        return ""
+    return done.stdout.strip()

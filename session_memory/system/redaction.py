@@ -3,17 +3,35 @@
 from dataclasses import replace
 
 from session_memory.domain.event import Event
+from session_memory.domain.masking import mask
 from session_memory.system.settings import setting
 
 
 def redacted(text: str) -> str:
-    from session_memory.domain.masking import mask  # compiling its patterns would slow down every reader's start
-
+    """Return the text with its secrets masked, or as it is if SESSION_MEMORY_REDACT is `off`."""
     masked = mask(text)
-    return text if masked == text or (setting("SESSION_MEMORY_REDACT") or "").lower() == "off" else masked
+    # Looking up the setting may read a file, so it is done only for a text that holds a secret.
+    if masked != text and _is_switched_off():
+        return text
+    return masked
 
 
 def redacted_event(event: Event) -> Event:
-    session, project, client = (name and redacted(name) for name in (event.session, event.project, event.client))
-    tags = tuple(map(redacted, event.tags))
-    return replace(event, content=redacted(event.content), tags=tags, session=session, project=project, client=client)
+    """Return the event with `redacted` applied to its content, tags, session, project and client."""
+    return replace(
+        event,
+        content=redacted(event.content),
+        tags=tuple(redacted(tag) for tag in event.tags),
+        session=_redacted_name(event.session),
+        project=_redacted_name(event.project),
+        client=_redacted_name(event.client),
+    )
+
+
+def _redacted_name(name: str | None) -> str | None:
+    return redacted(name) if name else name
+
+
+def _is_switched_off() -> bool:
+    value = setting("SESSION_MEMORY_REDACT")
+    return value is not None and value.lower() == "off"

@@ -13,58 +13,78 @@ from session_memory.domain.errors import InputError
 # Set for a model's command. If that is an agent with this memory, its hooks and its server then start nothing.
 CONSOLIDATING = "SESSION_MEMORY_CONSOLIDATING"
 
+_APPLICATION = "session-memory"
+_WORKSPACE_KEY_LENGTH = 16  # existing token files and caches are found by it, so it cannot change
+
 
 def config_folder() -> Path:
-    return platformdirs.user_config_path("session-memory", appauthor=False)
+    """Return the folder of the user's own settings. It may not exist yet."""
+    return platformdirs.user_config_path(_APPLICATION, appauthor=False)
 
 
 def settings_file() -> Path:
+    """Return the path of the user's settings.json. It may not exist yet."""
     return config_folder() / "settings.json"
 
 
 def setting(name: str) -> str | None:
-    """The environment variable `name`, else that key of the user's settings.json."""
-    if value := os.environ.get(name):
-        return value
+    """Return the environment variable `name`, else that key of settings.json, else None. Empty counts as unset."""
+    from_environment = os.environ.get(name)
+    if from_environment:
+        return from_environment
     path = settings_file()
-    value = read_object(path).get(name) if path.is_file() else None
-    if not isinstance(value, str | None):
+    if not path.is_file():
+        return None
+    from_file = read_object(path).get(name)
+    if from_file is None or from_file == "":
+        return None
+    if not isinstance(from_file, str):
         raise InputError(f'{path}: {name} takes a string, such as "1".')
-    return value or None
+    return from_file
 
 
 def workspace_key(workspace: Path) -> str:
-    """Names what the user's own folders keep about one workspace."""
-    return hashlib.sha256(os.fsencode(workspace.resolve())).hexdigest()[:16]
+    """Return the name under which the user's own folders keep things about a workspace: a hash of its real path."""
+    real_path = os.fsencode(workspace.resolve())
+    return hashlib.sha256(real_path).hexdigest()[:_WORKSPACE_KEY_LENGTH]
 
 
 def cache_folder(workspace: Path) -> Path:
+    """Return the folder for a workspace's derived data, under SESSION_MEMORY_CACHE or else the user's cache."""
     chosen = os.environ.get("SESSION_MEMORY_CACHE")
-    root = Path(chosen).expanduser() if chosen else platformdirs.user_cache_path("session-memory", appauthor=False)
+    root = Path(chosen).expanduser() if chosen else platformdirs.user_cache_path(_APPLICATION, appauthor=False)
     return root.absolute() / workspace_key(workspace)
 
 
 def find_workspace(given: str | os.PathLike[str] | None = None, config: Path | None = None) -> Path:
-    """Never something found in the current folder, which may be a stranger's repository."""
-    if chosen := given or os.environ.get("SESSION_MEMORY_WORKSPACE"):
-        return Path(chosen).expanduser().resolve()
-    if config is None:
-        return (Path.home() / ".session-memory").resolve()
-    config = config.expanduser()
-    named = read_object(config).get("workspace")
-    if not isinstance(named, str) or not named:
-        raise InputError(f'{config}: workspace takes a folder, such as "./workspace".')
-    return (config.parent / Path(named).expanduser()).resolve()
+    """Return the first of `given`, SESSION_MEMORY_WORKSPACE, the folder that `config` names, and ~/.session-memory.
+
+    It is never something found in the current folder, which may be a stranger's repository.
+    """
+    for chosen in (given, os.environ.get("SESSION_MEMORY_WORKSPACE")):
+        if chosen:
+            return Path(chosen).expanduser().resolve()
+    if config is not None:
+        return _workspace_named_in(config.expanduser())
+    return (Path.home() / ".session-memory").resolve()
 
 
 def read_object(path: Path) -> dict[str, Any]:
+    """Return the JSON object in a file, or raise InputError. An empty file counts as an empty object."""
     try:
         data = path.read_bytes()
-        found = json.loads(data) if data.strip() else {}
+        document = json.loads(data) if data.strip() else {}
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}.") from None
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not valid JSON: {error}.") from None
-    if not isinstance(found, dict):
+    if not isinstance(document, dict):
         raise InputError(f"{path} takes a JSON object, such as {{}}.")
-    return found
+    return document
+
+
+def _workspace_named_in(config: Path) -> Path:
+    named = read_object(config).get("workspace")
+    if not isinstance(named, str) or not named:
+        raise InputError(f'{config}: workspace takes a folder, such as "./workspace".')
+    return (config.parent / Path(named).expanduser()).resolve()
