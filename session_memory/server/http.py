@@ -37,7 +37,7 @@ _log = logging.getLogger(__name__)
 
 def build_app(memory: Memory, tokens: Tokens | None, limit: RateLimit, hosts: Sequence[str]) -> ASGIApp:
     """With no `tokens`, every caller is the workspace's owner."""
-    audit, project = Audit(memory._store.workspace), memory.project
+    audit, project = Audit(memory.workspace), memory.project
 
     async def opener(context: Context) -> Callable[[], Memory]:
         assert context.request

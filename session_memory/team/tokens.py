@@ -16,100 +16,130 @@ from session_memory.system.files import replace_file
 from session_memory.system.settings import config_folder, read_object, workspace_key
 
 _FORMAT = 1
+_TOKEN_BYTES = 32  # 256 random bits need no salt and no slow hash
+
+# Whoever can write the file can let anyone in, so it is its owner's alone.
+_FOLDER_MODE = 0o700
+_FILE_MODE = 0o600
 
 
 class Tokens(Protocol):
-    """A file of the server's user, or a hub. Every method may block, and threads may share one store."""
+    """Where tokens are kept: in a file of the server's user, or in a hub.
+
+    Every method may block, and threads may share one store.
+    """
 
     def add(self, member: Member) -> str:
-        """A new token, which cannot be had again. Raises `name_taken` if the name has one."""
+        """Return a new token for a member. It cannot be had again. Raise `name_taken` if the name has one."""
 
     def members(self) -> list[Member]:
-        """Those who have a token, by name."""
+        """Return the members who have a token, sorted by name."""
 
     def revoke(self, name: str) -> None:
-        """Raises `unknown_name` if the name has no token."""
+        """Withdraw a member's token. Raise `unknown_name` if the name has none."""
 
     def verify(self, token: str) -> Member | None:
-        """Asked at every request, so that a revocation holds at once. Raises StorageError if it cannot tell."""
+        """Return the member whose token this is, or None. Raise StorageError if the store cannot tell.
+
+        It is asked at every request, so that a revocation holds at once.
+        """
 
 
 def new_token() -> str:
-    return f"smt_{secrets.token_hex(32)}"
+    """Return a random token."""
+    return f"smt_{secrets.token_hex(_TOKEN_BYTES)}"
 
 
 def token_hash(token: str) -> str:
-    """256 random bits need no salt and no slow hash."""
+    """Return the hash that is stored in place of a token."""
     return hashlib.sha256(token.encode(errors="replace")).hexdigest()
 
 
 def name_taken(name: str) -> InputError:
+    """Return the error for adding a member who has a token already."""
     return InputError(f"{quoted(name)} has a token already. To replace it, run `token revoke` first.")
 
 
 def unknown_name(name: str) -> InputError:
+    """Return the error for revoking the token of a member who has none."""
     return InputError(f"{quoted(name)} has no token. `token list` shows who has one.")
 
 
 class FileTokens:
+    """The `Tokens` of one workspace, kept in the JSON file `path` in the user's settings folder."""
+
     def __init__(self, workspace: Path) -> None:
         self.path = config_folder() / "tokens" / f"{workspace_key(workspace)}.json"
         self._workspace = workspace
 
     def add(self, member: Member) -> str:
+        """Return a new token for a member. Raise `name_taken` if the name, in any letter case, has one."""
         token = new_token()
-        with self._changing() as members:
+        with self._locked():
+            members = self._read_members()
             for other in members.values():
                 if other.name.casefold() == member.name.casefold():
                     raise name_taken(other.name)
             members[token_hash(token)] = member
+            self._write_members(members)
         return token
 
     def members(self) -> list[Member]:
-        return sorted(self._read().values(), key=lambda member: member.name)
+        """Return the members who have a token, sorted by name."""
+        return sorted(self._read_members().values(), key=lambda member: member.name)
 
     def revoke(self, name: str) -> None:
-        with self._changing() as members:
-            if not (hashes := [hashed for hashed, member in members.items() if member.name == name]):
+        """Withdraw a member's token. Raise `unknown_name` if the name has none."""
+        with self._locked():
+            members = self._read_members()
+            others = {hashed: member for hashed, member in members.items() if member.name != name}
+            if len(others) == len(members):
                 raise unknown_name(name)
-            for hashed in hashes:
-                del members[hashed]
+            self._write_members(others)
 
     def verify(self, token: str) -> Member | None:
-        stored = self._stored().get(token_hash(token))
-        return None if stored is None else self._member(stored)
+        """Return the member whose token this is, or None. The file is read anew each time."""
+        record = self._read_records().get(token_hash(token))
+        if record is None:
+            return None
+        return self._parse_member(record)
 
     @contextlib.contextmanager
-    def _changing(self) -> Iterator[dict[str, Member]]:
-        self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    def _locked(self) -> Iterator[None]:
+        self.path.parent.mkdir(mode=_FOLDER_MODE, parents=True, exist_ok=True)
         with filelock.FileLock(self.path.with_suffix(".lock")):
-            yield (members := self._read())
-            tokens = {
-                hashed: {"name": member.name, "role": member.role, "projects": sorted(member.projects)}
-                for hashed, member in members.items()
-            }
-            # The workspace is named for whoever restores a backup; the file's own name does not show it.
-            document = {"format": _FORMAT, "workspace": str(self._workspace), "tokens": tokens}
-            self.path.touch(mode=0o600)
-            replace_file(self.path, json.dumps(document, indent=2).encode() + b"\n")
+            yield
 
-    def _read(self) -> dict[str, Member]:
-        return {hashed: self._member(stored) for hashed, stored in self._stored().items()}
+    def _write_members(self, members: dict[str, Member]) -> None:
+        records = {}
+        for hashed, member in members.items():
+            records[hashed] = {"name": member.name, "role": member.role, "projects": sorted(member.projects)}
+        # The workspace is named for whoever restores a backup; the file's own name does not show it.
+        document = {"format": _FORMAT, "workspace": str(self._workspace), "tokens": records}
+        self.path.touch(mode=_FILE_MODE)  # the replacement takes over this file's permissions
+        replace_file(self.path, json.dumps(document, indent=2).encode() + b"\n")
 
-    def _stored(self) -> dict[str, object]:
+    def _read_members(self) -> dict[str, Member]:
+        """Return the members by the hash of their token."""
+        return {hashed: self._parse_member(record) for hashed, record in self._read_records().items()}
+
+    def _read_records(self) -> dict[str, object]:
+        """Return what the file holds for each hash, unchecked."""
+        if not self.path.exists():
+            return {}
         try:
-            document = read_object(self.path) if self.path.exists() else {}
+            document = read_object(self.path)
         except InputError as error:
             raise StorageError(str(error)) from None
-        tokens = document.get("tokens", {})
-        if document.get("format", _FORMAT) != _FORMAT or not isinstance(tokens, dict):
+        records = document.get("tokens", {})
+        if document.get("format", _FORMAT) != _FORMAT or not isinstance(records, dict):
             raise StorageError(f"{self.path} is not a token file of format {_FORMAT}. Upgrade, or restore a backup.")
-        return tokens
+        return records
 
-    def _member(self, stored: object) -> Member:
-        if not isinstance(stored, dict):
-            raise StorageError(f"{self.path}: {quoted(stored)} is not a member. Remove it.")
+    def _parse_member(self, record: object) -> Member:
+        if not isinstance(record, dict):
+            raise StorageError(f"{self.path}: {quoted(record)} is not a member. Remove it.")
         try:
-            return Member.of(stored.get("name"), stored.get("role"), stored.get("projects"))
+            return Member.of(record.get("name"), record.get("role"), record.get("projects"))
         except InputError as error:
             raise StorageError(f"{self.path}: {error}") from None
