@@ -1,1 +1,22 @@
-"""Other stores and transcripts as our entries: one format a file, listed in `run.FORMATS`."""
+"""Importers turn transcripts and other servers' stores into events, one format a file.
+
+To add a format, copy `server_memory.py` and list the new module in `run.FORMATS`. An importer has three names:
+
+- `NAME` is what the report of an import calls the format.
+- `recognises(source)` tells the format from `source.head` or `source.sample`. The first format in `run.FORMATS` that
+  says yes gets the file, so look for something that no other format has.
+- `read(source)` yields an `Event` for each thing worth keeping, and a `Skipped` for each that is not.
+
+`read` must keep these rules:
+
+1. Give stable ids. The id is all that tells an import that an event is already here, or was forgotten or purged.
+   Make it with `derived_id`, from the format's own prefix and from what the file says: never from the clock, the
+   folder that the file is in, or anything that changes when the file grows. Once released, the recipe and the text
+   that goes into it must not change, or the next import stores everything again, purged text included.
+2. Invent no dates. An event that has none gets `source.modified` and `dated=False`, which keeps it out of recent lists.
+3. Trust no field. A bad record is a `Skipped`, and the rest of the file is still read; `values.py` has readers that
+   take any JSON value. Raise `InputError` only when the file cannot be read any further. What came before is kept.
+4. Yield as you read, since a file may be larger than memory.
+
+The caller masks secrets, splits long texts, fills in the default project and does the writing.
+"""

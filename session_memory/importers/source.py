@@ -1,24 +1,21 @@
-"""A file to import, and the things that an importer makes of it."""
+"""A file to import, and the items that an importer makes of it."""
 
 import codecs
 import contextlib
 import io
 import itertools
 import json
-import os
-import re
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
-from functools import cached_property, lru_cache
-from pathlib import Path, PureWindowsPath
+from functools import cached_property
+from pathlib import Path
 from typing import Any, NamedTuple
 
-from session_memory.domain import limits, times
+from session_memory.domain import limits
 from session_memory.domain.errors import InputError
 from session_memory.domain.event import Event, derived_id
-from session_memory.system.git import project_of
 from session_memory.system.redaction import redacted
 
 if sys.version_info >= (3, 14):
@@ -28,15 +25,31 @@ else:
 
 Json = dict[str, Any]
 
-_LONGEST_LINE = 16_000_000
+# Every file of a folder is looked at before any is imported, so its format is told from its start alone.
+_HEAD_BYTES = 8_192
+_SAMPLE_LINES = 20
+# A blank or broken line may come before the first object of a JSON Lines file.
+_OPENING_LINES = 3
+# A line is held in memory whole. A longer one is passed over, a part at a time.
+_MAX_LINE_BYTES = 16_000_000
+_PASS_OVER_BYTES = 1_000_000
+# A step of unpacking that meets a damaged block loses all its output, so the steps are small and even.
+_UNPACK_BYTES = 8_192
+# One day into 1970: Windows cannot give the local time of an earlier moment.
+_EARLIEST_SECONDS = 86_400
 
 
 class Skipped(NamedTuple):
+    """A part of a file that is not imported.
+
+    The report counts these by `reason`, so it is a fixed phrase, such as "an empty observation", and quotes nothing.
+    """
+
     reason: str
 
 
 class Document(NamedTuple):
-    """A topic or MEMORY.md, whole."""
+    """The whole text of a topic or of MEMORY.md, with its path in the workspace."""
 
     path: str
     text: str
@@ -47,106 +60,139 @@ Item = Event | Document | Skipped
 
 @dataclass
 class Source:
+    """A file to import. One whose name ends in `.zst` is unpacked as it is read.
+
+    `on_read` moves the progress bar. `records` calls it with the number of bytes read so far, and so should an
+    importer that reads through `open`.
+    """
+
     path: Path
     on_read: Callable[[int], None] = lambda _position: None
 
-    @contextlib.contextmanager
-    def open(self) -> Iterator[io.BufferedIOBase]:
-        with self.path.open("rb") as file:
-            if self.path.suffix == ".zst":
-                try:
-                    with zstd.open(file) as unpacked:
-                        yield unpacked
-                except (zstd.ZstdError, EOFError):
-                    raise InputError(f"{self.path} is not a whole Zstandard file.") from None
-            else:
-                yield file
-
     @cached_property
     def head(self) -> str:
-        with self.open() as file:
-            try:
-                return codecs.getincrementaldecoder("utf-8-sig")().decode(file.read(8_192))
-            except UnicodeDecodeError:
-                raise InputError(f"{self.path} is not UTF-8. Save it as UTF-8.") from None
+        """The text at the start of the file, without a byte-order mark. Raises `InputError` if it is not UTF-8."""
+        with self.open(allow_cut=True) as file:
+            start = file.read(_HEAD_BYTES)
+        # An incremental decoder, because the last character may be cut in two.
+        decoder = codecs.getincrementaldecoder("utf-8-sig")()
+        try:
+            return decoder.decode(start)
+        except UnicodeDecodeError:
+            raise InputError(f"{self.path} is not UTF-8. Save it as UTF-8.") from None
 
     @cached_property
     def sample(self) -> list[Json]:
-        """The first objects, if it is JSON Lines."""
-        if not any(line.lstrip().startswith("{") for line in self.head.split("\n", 3)[:3]):
+        """The first objects of a JSON Lines file. The list is empty for any other file."""
+        opening = self.head.split("\n")[:_OPENING_LINES]
+        if not any(line.lstrip().startswith("{") for line in opening):
             return []
-        records = itertools.islice(replace(self, on_read=lambda _: None).records(), 20)
-        return [record for record in records if isinstance(record, dict)]
+        with self.open(allow_cut=True) as file:
+            first = itertools.islice(_records(file), _SAMPLE_LINES)
+            return [record for record in first if isinstance(record, dict)]
 
     @cached_property
     def modified(self) -> datetime:
-        return datetime.fromtimestamp(max(int(self.path.stat().st_mtime), 86_400)).astimezone()
+        """The local time at which the file was last changed, which stands in for a date that an event lacks."""
+        seconds = max(int(self.path.stat().st_mtime), _EARLIEST_SECONDS)
+        return datetime.fromtimestamp(seconds).astimezone()
 
     def records(self) -> Iterator[Json | Skipped]:
+        """Yield the object on each line of a JSON Lines file, or a `Skipped` that the importer should pass on."""
         with self.open() as file:
-            while line := file.readline(_LONGEST_LINE):
-                if len(line) == _LONGEST_LINE and not line.endswith(b"\n"):
-                    while (rest := file.readline(1_000_000)) and not rest.endswith(b"\n"):
-                        pass
-                    yield Skipped("a line over 16 MB")
-                elif line.strip():
-                    yield _record(line)
+            for record in _records(file):
+                yield record
                 self.on_read(file.tell())
+
+    @contextlib.contextmanager
+    def open(self, *, allow_cut: bool = False) -> Iterator[io.BufferedIOBase]:
+        """Open the file for reading as bytes. A damaged Zstandard file raises `InputError`.
+
+        One that is only cut short can be read up to the cut, and raises when the `with` block ends. `allow_cut` waives
+        that error if anything could be read, so that the file is still recognised and what it holds is imported.
+        """
+        if self.path.suffix != ".zst":
+            with self.path.open("rb") as file:
+                yield file
+            return
+
+        damaged = InputError(f"{self.path} is not a whole Zstandard file.")
+        with zstd.open(self.path) as unpacked:
+            reader = _UpToTheCut(unpacked)
+            try:
+                yield io.BufferedReader(reader)
+            except zstd.ZstdError:
+                raise damaged from None
+            waived = allow_cut and reader.tell() > 0
+            if reader.is_cut and not waived:
+                raise damaged
 
 
 def pieces(event: Event) -> Iterator[Event]:
-    """A text over the limit becomes several entries. It is masked first, so that no cut goes through a secret."""
+    """Yield the event, or several in its place if its text is over the limit. The first keeps the event's id."""
     if len(event.content) <= limits.MAX_CONTENT:
         yield event
         return
+    # Masked first, so that no cut goes through a secret.
     text = redacted(event.content)
     for start in range(0, len(text), limits.MAX_CONTENT):
-        id = derived_id(event.id, start) if start else event.id
-        yield replace(event, id=id, content=text[start : start + limits.MAX_CONTENT])
+        piece_id = derived_id(event.id, start) if start else event.id
+        yield replace(event, id=piece_id, content=text[start : start + limits.MAX_CONTENT])
 
 
-def moment(value: object) -> datetime | None:
-    """From seconds since 1970, or a date or time."""
-    try:
-        if re.fullmatch(r"\d{9,10}(?:\.\d*)?", str(value)):
-            return datetime.fromtimestamp(int(float(str(value)))).astimezone()
-        return times.moment("timestamp", value) if value else None
-    except (ValueError, OverflowError, OSError):
-        return None
+class _UpToTheCut(io.RawIOBase):
+    """Reads a Zstandard file that is cut short as if it ended there, and notes the cut in `is_cut`.
+
+    `ZstdFile` raises at the cut, and so drops whatever the same call had unpacked before it.
+    """
+
+    def __init__(self, unpacked: zstd.ZstdFile) -> None:
+        self._unpacked = unpacked
+        self.is_cut = False
+
+    def readable(self) -> bool:
+        return True
+
+    def tell(self) -> int:
+        return self._unpacked.tell()
+
+    def readinto(self, buffer: Any) -> int:
+        rest_of_step = _UNPACK_BYTES - self.tell() % _UNPACK_BYTES
+        try:
+            data = self._unpacked.read1(min(len(buffer), rest_of_step))
+        except EOFError:
+            self.is_cut = True
+            return 0
+        buffer[: len(data)] = data
+        return len(data)
 
 
-def tags(*values: object) -> tuple[str, ...]:
-    """From lists and comma-separated strings, cut to our limits."""
-    parts = (each for value in values for each in (value if isinstance(value, list) else [value]))
-    names = (" ".join(name.split()).lstrip("#") for each in parts if isinstance(each, str) for name in each.split(","))
-    kept = dict.fromkeys(name[: limits.MAX_TAG] for name in names if name and name.isprintable())
-    return tuple(kept)[: limits.MAX_TAGS]
+def _records(file: io.BufferedIOBase) -> Iterator[Json | Skipped]:
+    while True:
+        line = file.readline(_MAX_LINE_BYTES)
+        if not line:
+            return
+        if len(line) == _MAX_LINE_BYTES and not line.endswith(b"\n"):
+            _pass_over_rest_of_line(file)
+            yield Skipped("a line over 16 MB")
+        elif line.strip():
+            yield _parse(line)
 
 
-def text_of(content: object, *kinds: str) -> str:
-    """A string, or the text of the blocks of these types in a list."""
-    if not isinstance(content, list):
-        return content.strip() if isinstance(content, str) else ""
-    blocks = (block.get("text") for block in content if isinstance(block, dict) and block.get("type") in kinds)
-    return "\n\n".join(text for text in blocks if isinstance(text, str)).strip()
+def _pass_over_rest_of_line(file: io.BufferedIOBase) -> None:
+    while True:
+        part = file.readline(_PASS_OVER_BYTES)
+        if not part or part.endswith(b"\n"):
+            return
 
 
-def inner(record: Json, key: str) -> Json:
-    return value if isinstance(value := record.get(key), dict) else {}
-
-
-@lru_cache(maxsize=256)
-def project_at(folder: str) -> str | None:
-    """A folder that is gone, or on another machine, goes by its name."""
-    is_here = not folder.startswith(("//", "\\\\")) and os.path.isabs(folder) and os.path.isdir(folder)
-    return project_of(Path(folder)) if is_here else PureWindowsPath(folder).name or None
-
-
-def _record(line: bytes) -> Json | Skipped:
+def _parse(line: bytes) -> Json | Skipped:
     try:
         record = json.loads(line.decode("utf-8-sig"))
     except UnicodeDecodeError:
         return Skipped("a line that is not UTF-8")
     except (ValueError, RecursionError):
         record = None
-    return record if isinstance(record, dict) else Skipped("a line that is not a JSON object")
+    if not isinstance(record, dict):
+        return Skipped("a line that is not a JSON object")
+    return record
