@@ -1,12 +1,17 @@
 import json
 import shutil
+import sys
 
 import pytest
 
 from session_memory import InputError, Memory
 from session_memory.importers.run import import_path
-from session_memory.importers.source import zstd
 from tests.support import ROOT, contents, holders, rescan, text_of, words
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 WHEN = "2026-01-05T10:00:00Z"
 
@@ -85,11 +90,20 @@ SAMPLES = {
         ],
     ),
 }
+# Users' journals hold ids made this way. If one changes, their next import stores everything a second time.
+RELEASED_IDS = {
+    "chat.jsonl": {"gfn43bfy2mkx", "djd96czx9ne4", "a96zv5v3x2jf"},
+    "rollout.jsonl": {"rhe0b2k8jejf", "rywmnqn26ftq"},
+    "memory.json": {"9cx9j026b7qv", "1hh24pdzs5c3", "4sw1112mh4be"},
+    "service.txt": {"v2z2909zjjfx"},
+    "kiln.md": {"zpvdcea73sa7", "3jjcn63c5vvf", "h9kx135mtepr", "qvyz2vqjhr24"},
+}
 
 
 @pytest.fixture
 def take(memory, tmp_path):
-    (folder := tmp_path / "in").mkdir()
+    folder = tmp_path / "in"
+    folder.mkdir()
 
     def take(name=".", data=None):
         if data is not None:
@@ -106,6 +120,13 @@ def test_each_format_is_recognised_and_a_windows_copy_adds_nothing(take, memory,
     again = take(name, "\ufeff" + text.replace("\n", "\r\n").rstrip())
     assert (again.added, again.known) == (0, len(expected))
     assert sorted(contents(memory.query())) == sorted(expected)
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_ids_stay_as_they_were_released(take, memory, name):
+    text, _ = SAMPLES[name]
+    take(name, text)
+    assert {hit.event.id for hit in memory.query()} == RELEASED_IDS[name]
 
 
 @pytest.mark.parametrize("data", [CLAUDE, CODEX])
@@ -158,9 +179,59 @@ def test_what_cannot_be_read_says_why(take, data, message):
 
 
 def test_a_cut_off_file_keeps_what_came_before_and_fails(run, tmp_path):
-    (path := tmp_path / "cut.json").write_text(SERVICE[:-5], encoding="utf-8")
+    path = tmp_path / "cut.json"
+    path.write_text(SERVICE[:-5], encoding="utf-8")
     done = run("import", path, check=False)
     assert done.returncode == 1 and "cut off" in done.stderr and "Added 1" in done.stdout
+
+
+def turns(start, stop):
+    return lines(*(said("user", f"Turn {number}") for number in range(start, stop))).encode()
+
+
+def cut_short(readable, lost):
+    """Return a Zstandard frame that is cut in its second block, so that only the first can be unpacked."""
+    compressor = zstd.ZstdCompressor()
+    first = compressor.compress(readable, compressor.FLUSH_BLOCK)
+    second = compressor.compress(lost, compressor.FLUSH_FRAME)
+    return first + second[:-5]
+
+
+def test_every_frame_of_a_compressed_file_is_imported(take):
+    report = take("t.jsonl.zst", zstd.compress(turns(0, 3)) + zstd.compress(turns(3, 5)))
+    assert (report.added, report.failures) == (5, [])
+
+
+@pytest.mark.parametrize(
+    "data", [b"", zstd.compress(turns(0, 3))[:-5], turns(0, 3)], ids=["empty", "cut in its only block", "not Zstandard"]
+)
+def test_a_compressed_file_with_nothing_to_unpack_is_refused(take, data):
+    with pytest.raises(InputError, match="is not a whole Zstandard file"):
+        take("t.jsonl.zst", data)
+
+
+@pytest.mark.parametrize(
+    ("data", "kept"),
+    [
+        pytest.param(cut_short(turns(0, 3), turns(3, 5)), 3, id="small"),
+        pytest.param(cut_short(turns(0, 300), turns(300, 305)), 300, id="large"),
+        pytest.param(cut_short(turns(0, 3).rstrip(), turns(3, 5)), 3, id="before a newline"),
+        pytest.param(zstd.compress(turns(0, 3)) + zstd.compress(turns(3, 5))[:-5], 3, id="in its second frame"),
+    ],
+)
+def test_a_compressed_file_that_is_cut_short_keeps_what_came_before_and_fails(take, data, kept):
+    report = take("t.jsonl.zst", data)
+    assert report.added == kept
+    [failure] = report.failures
+    assert failure.endswith("t.jsonl.zst is not a whole Zstandard file.")
+
+
+def test_a_compressed_json_export_that_is_cut_short_keeps_what_came_before_and_fails(take):
+    text = SERVICE.encode()
+    report = take("service.json.zst", cut_short(text[:-5], text[-5:]))
+    assert report.added == 1
+    [failure] = report.failures
+    assert "cut off" in failure
 
 
 def test_export_then_import_restores_the_memory(memory, run, write, tmp_path):
@@ -173,7 +244,9 @@ def test_export_then_import_restores_the_memory(memory, run, write, tmp_path):
     rescan(memory)
     memory.write_topic("ports", f"- Ask first [{new.id}]\n- forgottenword [{gone.id}]", description="Ports")
     memory.forget(gone.id, reason="forgottenword is wrong")
-    (path := tmp_path / "all.jsonl").write_text(exported := run("export").stdout, encoding="utf-8")
+    exported = run("export").stdout
+    path = tmp_path / "all.jsonl"
+    path.write_text(exported, encoding="utf-8")
     assert "forgottenword" not in exported
 
     def view(memory):
