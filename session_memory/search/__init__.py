@@ -1,5 +1,10 @@
-"""Everything derived from the journal. Follows the files and never writes them."""
+"""Finding the catalog's entries by words and by meaning. All that is stored here can be rebuilt from the journal.
+
+`index` keeps the parts up to date: `words` knows which entries hold a term, and `vectors` what they mean, by the model
+that `model` provides. `ranking` puts entries in order, from what `signals`, `neighbours` and `periods` tell it.
+"""
 
 import warnings
 
-warnings.filterwarnings("ignore", category=SyntaxWarning, module=".*whoosh")  # from compiling its old source
+# Python warns when it compiles Whoosh's old source, and a user can do nothing about that.
+warnings.filterwarnings("ignore", category=SyntaxWarning, module=".*whoosh")

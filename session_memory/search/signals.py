@@ -1,4 +1,4 @@
-"""The evidence that ranking weighs: words, meaning, threads and time. docs/search.md explains each."""
+"""What ranking knows of an entry: how well its words, its meaning and its time fit. docs/search.md explains each."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,122 +8,145 @@ import numpy as np
 
 from session_memory.catalog.catalog import Catalog
 from session_memory.catalog.table import Mask, Rows, Scores
-from session_memory.domain import terms as analysis
+from session_memory.domain.terms import parse_query
+from session_memory.search.neighbours import Neighbours
 from session_memory.search.periods import Period
 from session_memory.search.vectors import Vector, Vectors
 from session_memory.search.words import Words
 
-_K1, _B = 1.2, 0.3  # BM25: journal entries are short, so their length tells little
-# By a neighbour's place: just before, two before, just after, two after.
-_WORD_SHARES = np.array([[0.4], [0.3], [0.3], [0.3]], np.float32)
-_SCORE_SHARES = np.array([[0.2], [0.1], [0.2], [0.1]], np.float32)
+# BM25's k1, at its usual value: how soon more of the same term stops counting.
+_K1 = 1.2
+# BM25's b, below its usual value: journal entries are short, so their length tells little.
+_B = 0.3
+# Entries are compared by their start alone, so that a long one costs no more than a short one.
+_LEADING_CHARS = 1_000
 
 
 @dataclass(frozen=True)
 class Search:
+    """Where one caller's search looks, and how.
+
+    Attributes:
+        catalog: The entries.
+        words: Their word index.
+        vectors: Their vectors, or None to search by words alone.
+        seen: The rows that the caller may see. Statistics come from these alone, so that a score tells nothing of
+            another member's text.
+        allowed: The rows that may be returned.
+        mode: "auto", "keyword" or "exact".
+        project: The caller's project, whose entries rank a little higher.
+        depth: How many results the caller will use.
+    """
+
     catalog: Catalog
     words: Words
     vectors: Vectors | None
-    seen: Mask  # statistics come from these rows alone, so that a score tells nothing of another member's text
-    allowed: Mask  # the rows that may be returned
+    seen: Mask
+    allowed: Mask
     mode: str = "auto"
     project: str | None = None
-    depth: int = 10  # how many results the caller will use
+    depth: int = 10
 
     @cached_property
     def centre(self) -> Vector:
+        """The vector of the typical entry among those that the caller sees. It needs `vectors`."""
         assert self.vectors
         return self.vectors.centre(self.seen)
 
 
 class WordMatch:
-    """BM25, as a share of what a text of average length with every term would get. `bonus` terms only add."""
+    """How well each row's words match some terms, by BM25.
+
+    `bonus` terms add to the score of a row that holds them, and cost a row that lacks them nothing. Where there are
+    no `terms`, they take their place.
+
+    Attributes:
+        scores: Each row's BM25, as a share of what a text of average length with every term would get.
+        known_share: The share of the terms, by weight, that the journal uses at all.
+    """
 
     def __init__(self, search: Search, terms: Sequence[str], bonus: Sequence[str] = ()) -> None:
-        size, count = search.catalog["size"], np.count_nonzero(search.seen)
-        average = max(size.sum(where=search.seen) / max(count, 1), 1)
-        self._postings: list[tuple[Rows, Scores]] = []
-        self.scores = np.zeros(len(size), np.float32)
-        total = known = 0.0
+        sizes = search.catalog["size"]
+        entries = np.count_nonzero(search.seen)
+        average_size = max(sizes.sum(where=search.seen) / max(entries, 1), 1)
+        required = terms or bonus
+
+        self.scores = np.zeros(len(sizes), np.float32)
+        self._term_scores: list[tuple[Rows, Scores]] = []
+        total_weight = 0.0
+        known_weight = 0.0
         for term in dict.fromkeys([*terms, *bonus]):
-            rows, times = search.words.postings(term)
+            rows, counts = search.words.postings(term)
             holders = np.count_nonzero(search.seen[rows])
-            weight = float(np.log(1 + (count - holders + 0.5) / (holders + 0.5)))
-            strength = weight * times * (_K1 + 1) / (times + _K1 * (1 - _B + _B * size[rows] / average))
-            self._postings.append((rows, strength))
-            self.scores[rows] += strength
-            if term in terms or not terms:
-                total, known = total + weight, known + weight * bool(holders)
-        self._total = total or 1
-        self.scores /= self._total
-        self.known = known / self._total  # the share of the query that the journal has words for
+            weight = float(np.log(1 + (entries - holders + 0.5) / (holders + 0.5)))  # BM25's IDF
+            length_factor = 1 - _B + _B * sizes[rows] / average_size
+            scores = weight * counts * (_K1 + 1) / (counts + _K1 * length_factor)
+            self._term_scores.append((rows, scores))
+            self.scores[rows] += scores
+            if term in required:
+                total_weight += weight
+                if holders:
+                    known_weight += weight
 
-    def in_threads(self, threads: "Threads") -> Scores:
-        """A term that an entry lacks counts in part when a neighbour has it: a reply seldom repeats the subject."""
-        found = np.zeros(len(threads.rows), np.float32)
-        strengths = np.zeros(len(self.scores) + 1, np.float32)  # the last one is for "no neighbour"
-        for rows, strength in self._postings:
-            strengths[rows] = strength
-            borrowed = (strengths[threads.around] * _WORD_SHARES).max(axis=0) * threads.strength
-            found += np.maximum(strengths[threads.rows], borrowed)
-            strengths[rows] = 0
-        return found / self._total
+        self._full_score = total_weight or 1
+        self.scores /= self._full_score
+        self.known_share = known_weight / self._full_score
 
-
-class Threads:
-    """The neighbours of some sorted rows in their sessions, and how far each stretch reads as one conversation."""
-
-    def __init__(self, search: Search, rows: Rows) -> None:
-        self._catalog, self.rows = search.catalog, rows
-        steps = []
-        for column in ("before", "after"):
-            near = rows
-            for _ in range(2):
-                near = np.where(near >= 0, self._catalog[column][near], -1)
-                steps.append(np.where(search.allowed[near], near, -1))
-        self.around: Rows = np.stack(steps)  # -1 where there is none
-        there, leans = self.around >= 0, self._catalog["conversational"]
-        share = (leans[rows] + (leans[self.around] & there).sum(axis=0)) / (1 + there.sum(axis=0))
-        # Squared, so that a list of independent facts with a stray "it" does not pull itself up.
-        self.strength: Scores = share**2 * there.any(axis=0)
-
-    def spread(self, own: Scores) -> Scores:
-        """Add shares of the neighbours' scores and of the session's best. Answers rise; questions and asides sink."""
-        catalog, rows, strength = self._catalog, self.rows, self.strength
-        at = np.searchsorted(rows, self.around).clip(max=len(rows) - 1)
-        theirs = np.where(rows[at] == self.around, own[at], 0)
-        shared = (theirs * _SCORE_SHARES).sum(axis=0) + 0.2 * theirs[0] * catalog["question"][self.around[0]]
-        _, session = np.unique(catalog.conversation_of(rows), return_inverse=True)
-        np.maximum.at(best := np.zeros(len(rows), own.dtype), session, own)
-        total = own * (1 - 0.3 * strength * catalog["question"][rows]) + strength * (shared + 0.5 * best[session])
-        brevity = np.minimum(catalog["size"][rows] / 200, 1) ** (0.15 * strength)
-        spread: Scores = total * brevity / (1 + 0.75 * strength)
-        return spread
+    def with_neighbours(self, neighbours: Neighbours) -> Scores:
+        """Return the scores of `neighbours.rows`, counting in part a term that a row lacks and a neighbour holds."""
+        total = np.zeros(len(neighbours.rows), np.float32)
+        by_row = np.zeros(len(self.scores) + 1, np.float32)  # the last one stands for "no neighbour"
+        for rows, scores in self._term_scores:
+            by_row[rows] = scores
+            total += np.maximum(by_row[neighbours.rows], neighbours.borrowed_term(by_row))
+            by_row[rows] = 0
+        return total / self._full_score
 
 
-def meaning(search: Search, query: Vector, rows: Rows) -> Scores:
-    """How much closer to the query each row is than the journal's typical entry: 0 for no closer, 1 for equal."""
-    assert search.vectors
+def meaning(search: Search, query: Vector | None, rows: Rows) -> Scores:
+    """Return how much closer to the query each row is than the journal's typical entry.
+
+    That is 1 for the same meaning, and 0 for a row that is no closer or when the query has no vector.
+    """
+    if search.vectors is None or query is None:
+        return np.zeros(len(rows), np.float32)
     typical = float(search.centre @ query)
-    closer: Scores = np.maximum(search.vectors.cosines(query, rows) - typical, 0) / (1 - typical)
+    cosines = search.vectors.cosines(query, rows)
+    closer: Scores = np.maximum(cosines - typical, 0) / (1 - typical)
     return closer
 
 
 def likeness(search: Search, row: int, others: Rows) -> Scores:
-    """How nearly other rows say what this one says: by meaning, or without a model by shared words."""
+    """Return how nearly other rows say what this one says: by meaning if all are embedded, else by shared words."""
     if search.vectors and search.vectors.embedded_all(np.append(others, row)):
         return search.vectors.likeness(row, others, search.centre)
-    ours, *theirs = (set(leading_terms(search.catalog, each)) for each in (row, *others))
-    return np.array([len(ours & each) / (len(ours) * len(each) or 1) ** 0.5 for each in theirs], np.float32)
+    ours = set(leading_terms(search.catalog, row))
+    overlaps = []
+    for other in others:
+        theirs = set(leading_terms(search.catalog, other))
+        overlaps.append(_overlap(ours, theirs))
+    return np.array(overlaps, np.float32)
 
 
 def leading_terms(catalog: Catalog, row: int) -> tuple[str, ...]:
-    return analysis.parse_query(catalog.event(row).content[:1_000]).terms
+    """Return the terms that the start of a row's content would have as a query."""
+    content = catalog.event(row).content
+    return parse_query(content[:_LEADING_CHARS]).terms
 
 
 def within(catalog: Catalog, period: Period) -> Mask:
-    found, time = np.zeros(len(catalog), bool), catalog["time"]
+    """Return which rows are dated in a period."""
+    times = catalog["time"]
+    found = np.zeros(len(catalog), bool)
     for start, end in period.spans:
-        found |= (time >= int(start.timestamp())) & (time < int(end.timestamp()))
+        found |= (times >= int(start.timestamp())) & (times < int(end.timestamp()))
     found &= catalog["dated"]
     return found
+
+
+def _overlap(ours: set[str], theirs: set[str]) -> float:
+    """Return the cosine of two sets of terms."""
+    if not ours or not theirs:
+        return 0.0
+    mean_size: float = (len(ours) * len(theirs)) ** 0.5
+    return len(ours & theirs) / mean_size

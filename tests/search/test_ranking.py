@@ -1,3 +1,5 @@
+"""Each signal of the ranking, once by words alone and once with the model."""
+
 import pytest
 
 from session_memory import Memory
@@ -6,6 +8,7 @@ from tests.support import contents, words
 
 @pytest.fixture(params=["words", "meaning"])
 def memory(request, workspace):
+    """A workspace of the project "shop" that holds three unrelated facts."""
     if request.param == "meaning":
         request.getfixturevalue("model")
     with Memory(workspace, project="shop", background=False) as memory:
@@ -16,6 +19,10 @@ def memory(request, workspace):
 
 def best(memory, query):
     return memory.query(query)[0].event.content
+
+
+def ids_on(pages):
+    return {hit.event.id for page in pages for hit in page}
 
 
 def test_an_identifier_wins_over_more_words(memory):
@@ -57,9 +64,8 @@ def test_an_answer_is_found_by_its_question(memory):
 
 
 def test_independent_facts_do_not_lift_their_neighbours(memory):
-    assert contents(memory.query("how many columns does the linter allow?", min_score=0.5)) == [
-        "The linter allows 100 columns."
-    ]
+    hits = memory.query("how many columns does the linter allow?", min_score=0.5)
+    assert contents(hits) == ["The linter allows 100 columns."]
 
 
 @pytest.mark.parametrize("better", [{"importance": 9, "project": "blog"}, {"project": "shop"}])
@@ -74,17 +80,23 @@ def test_nothing_known_scores_under_a_half(memory):
     assert memory.query("how do volcanoes form on the moons of Jupiter?", min_score=0.5) == []
 
 
-def test_phrases_and_exact_mode(memory):
+def test_every_hit_holds_a_quoted_phrase(memory):
     memory.record("Context", "Use a blue green deploy")
     memory.record("Context", "Green text on blue is hard to read")
     assert contents(memory.query('"blue green" colours')) == ["Use a blue green deploy"]
+
+
+def test_exact_mode_finds_a_substring_in_any_case(memory):
+    memory.record("Context", "Use a blue green deploy")
+    memory.record("Context", "Green text on blue is hard to read")
     assert contents(memory.query("EN TEX", mode="exact")) == ["Green text on blue is hard to read"]
 
 
 def test_pages_follow_on_from_each_other(memory):
     memory.record_many([{"category": "Action", "content": f"Deployed build {number}"} for number in range(30)])
     pages = [memory.query("deployed", limit=10, offset=start, min_score=0.5) for start in (0, 10, 20)]
-    assert len({hit.event.id for page in pages for hit in page}) == 30 and [page.more for page in pages] == [20, 10, 0]
+    assert len(ids_on(pages)) == 30
+    assert [page.more for page in pages] == [20, 10, 0]
 
 
 def test_deep_pages_do_not_overlap_and_a_period_counts_its_events(memory):
@@ -95,7 +107,7 @@ def test_deep_pages_do_not_overlap_and_a_period_counts_its_events(memory):
     memory.record_many(events)
     memory.index()
     pages = [memory.query("why did the login job time out", limit=50, offset=start) for start in range(0, 450, 50)]
-    assert len({hit.event.id for page in pages for hit in page}) == 450
+    assert len(ids_on(pages)) == 450
     assert memory.query("what did we do on 3 March 2025?").more == 440
 
 
