@@ -1,56 +1,115 @@
 """Vectors on disk, by model and content, shared by every process so that no text is embedded twice."""
 
 import contextlib
+import logging
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from session_memory.catalog.catalog import text_key
 
+# Stays under the 999 parameters that older versions of SQLite allow in a statement.
+_KEYS_A_STATEMENT = 500
+# A call may be waiting, and it can do without the cache, so another process's write is not waited for long.
+_BUSY_SECONDS = 2
+
+# SQLite's result codes. The low byte of a detailed code is the general one.
+_GENERAL_CODE = 0xFF
+_DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+_REMOVED = (sqlite3.SQLITE_READONLY_DBMOVED, sqlite3.SQLITE_IOERR_DELETE_NOENT)
+
+_log = logging.getLogger(__name__)
+
 
 class VectorCache:
-    """Only a cache: whatever goes wrong with it costs time, never an answer."""
+    """One model's vectors, by the key of the content. Whatever goes wrong with its file costs time, never an answer."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
+        self._warned = False
 
     @classmethod
     def of_model(cls, folder: Path, model_key: str) -> "VectorCache":
-        return cls(folder / f"vectors-{text_key(model_key) & 0xFFFFFFFF:08x}.db")
+        """Return the cache that a folder keeps for one model."""
+        short_key = text_key(model_key) & 0xFFFFFFFF
+        return cls(folder / f"vectors-{short_key:08x}.db")
 
     def get(self, keys: Sequence[int]) -> dict[int, bytes]:
+        """Return the vectors of those keys that the cache holds."""
         found: dict[int, bytes] = {}
-        with contextlib.suppress(OSError, sqlite3.Error), self._open() as database:
-            for start in range(0, len(keys), 500):
-                some = keys[start : start + 500]
-                found.update(
-                    database.execute(f"SELECT * FROM vectors WHERE key IN ({','.join('?' * len(some))})", some)
-                )
+        with self._failures_logged(), self._open() as database:
+            for start in range(0, len(keys), _KEYS_A_STATEMENT):
+                batch = keys[start : start + _KEYS_A_STATEMENT]
+                placeholders = ",".join("?" for _ in batch)
+                found.update(database.execute(f"SELECT * FROM vectors WHERE key IN ({placeholders})", batch))
         return found
 
     def put(self, vectors: Mapping[int, bytes]) -> None:
-        with contextlib.suppress(OSError, sqlite3.Error), self._open() as database:
+        """Store vectors under their keys, if the file can be written."""
+        with self._failures_logged(), self._open() as database:
             database.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", vectors.items())
 
     def keep_only(self, keys: set[int]) -> None:
+        """Erase the vectors of all other keys. If that fails the file is deleted, since they must not stay."""
         try:
             with self._open() as database:
                 database.execute("PRAGMA secure_delete = ON")
                 stored = database.execute("SELECT key FROM vectors").fetchall()
-                database.executemany("DELETE FROM vectors WHERE key = ?", [row for row in stored if row[0] not in keys])
-        except sqlite3.Error:
+                unwanted = [(key,) for (key,) in stored if key not in keys]
+                database.executemany("DELETE FROM vectors WHERE key = ?", unwanted)
+        except sqlite3.ProgrammingError:  # a bug of ours, and no fault of the file
+            raise
+        except sqlite3.DatabaseError as error:
+            level = logging.DEBUG if self._is_another_process(error) else logging.WARNING
+            _log.log(level, "The vector cache %s could not be cleaned and will be rebuilt (%s).", self._path, error)
             self._path.unlink(missing_ok=True)
 
     @contextlib.contextmanager
     def _open(self) -> Iterator[sqlite3.Connection]:
-        """Opened for each use, since the file may be deleted at any moment."""
+        """Run one transaction. The file is opened anew for each, since it may be deleted at any moment."""
         self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        database = sqlite3.connect(self._path, timeout=_BUSY_SECONDS)
+        with contextlib.closing(database), database:
+            database.execute("PRAGMA synchronous = OFF")
+            database.execute("CREATE TABLE IF NOT EXISTS vectors (key INTEGER PRIMARY KEY, passages BLOB)")
+            yield database
+
+    @contextlib.contextmanager
+    def _failures_logged(self) -> Iterator[None]:
         try:
-            with contextlib.closing(sqlite3.connect(self._path, timeout=2)) as database, database:
-                database.execute("PRAGMA synchronous = OFF")
-                database.execute("CREATE TABLE IF NOT EXISTS vectors (key INTEGER PRIMARY KEY, passages BLOB)")
-                yield database
-        except sqlite3.DatabaseError as error:
-            if error.sqlite_errorcode in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
-                self._path.unlink(missing_ok=True)
+            yield
+        except sqlite3.ProgrammingError:  # a bug of ours, and no fault of the file
             raise
+        except sqlite3.DatabaseError as error:
+            if _result_code(error) & _GENERAL_CODE in _DAMAGED:
+                self._delete_damaged(error)
+            elif self._is_another_process(error):
+                _log.debug("The vector cache %s is busy or was removed.", self._path, exc_info=True)
+            else:
+                self._warn_unusable(error)
+        except OSError as error:
+            self._warn_unusable(error)
+
+    def _is_another_process(self, error: sqlite3.DatabaseError) -> bool:
+        """Tell whether the error only means that another process is writing the file, or has removed it."""
+        code = _result_code(error)
+        return code & _GENERAL_CODE == sqlite3.SQLITE_BUSY or code in _REMOVED or not self._path.parent.exists()
+
+    def _delete_damaged(self, cause: sqlite3.DatabaseError) -> None:
+        try:
+            self._path.unlink(missing_ok=True)
+        except OSError as error:
+            self._warn_unusable(error)
+        else:
+            _log.warning("The vector cache %s is damaged and will be rebuilt (%s).", self._path, cause)
+
+    def _warn_unusable(self, error: Exception) -> None:
+        # A full disk or a read-only folder fails every call, and one warning is enough.
+        level = logging.DEBUG if self._warned else logging.WARNING
+        _log.log(level, "The vector cache %s cannot be used, so texts are embedded again (%s).", self._path, error)
+        self._warned = True
+
+
+def _result_code(error: sqlite3.DatabaseError) -> int:
+    # An error that Python's own module raises has no code.
+    return getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR)

@@ -1,5 +1,6 @@
 """Each row's passages as vectors, and how close they are to a query."""
 
+import logging
 import re
 from collections.abc import Mapping
 from pathlib import Path
@@ -10,14 +11,21 @@ from numpy.typing import NDArray
 from session_memory.catalog.catalog import Catalog
 from session_memory.catalog.table import Mask, Rows, Scores, Table, runs
 from session_memory.domain.event import RECALLED_KINDS
-from session_memory.search.model import Model
+from session_memory.search.model import PASSAGE_CHARS, Model
 from session_memory.search.vector_cache import VectorCache
 
 Vector = NDArray[np.float32]
 
-_PASSAGE_CHARS = 450
+# Matches "It failed." and then " Why?" in "It failed. Why?". A sentence that is too long for a passage is cut.
+_SENTENCE = re.compile(
+    rf"[^\n]{{1,{PASSAGE_CHARS}}}?(?:[.!?](?=\s)|[。！？]|$)"  # up to a sentence's end, or the line's
+    rf"|[^\n]{{1,{PASSAGE_CHARS}}}(?=\s)"  # else up to the last space that fits
+    rf"|[^\n]{{1,{PASSAGE_CHARS}}}",  # else as much as fits
+    re.MULTILINE,
+)
+
 # To some models all texts are much alike. These show how much, for a journal too small to show it.
-_ANYTHING = (
+_UNRELATED_TEXTS = (
     "The ferry leaves at dawn.",
     "She tuned the old violin.",
     "Granite weathers slowly.",
@@ -27,126 +35,209 @@ _ANYTHING = (
     "Inflation fell again.",
     "He scored in extra time.",
 )
-_SENTENCE = re.compile(r"[^\n]{1,450}?(?:[.!?](?=\s)|[。！？]|$)|[^\n]{1,450}(?=\s)|[^\n]{1,450}", re.M)
+# In the centre of a journal they count as this many rows, so they decide it only while the journal is small.
+_BASELINE_ROWS = 20
+# The centre is worked out for every query, so it is taken from at most this many rows.
+_CENTRE_SAMPLE = 200
+
+_LARGEST_BYTE = 127  # of a signed byte, in which each dimension is stored
+_SIGNS_A_COLUMN = 64  # the bits of one number
+# Signs tell most when taken from the middle of the vectors, which a sample of at most this many shows.
+_ORIGIN_SAMPLE = 1_000
+# A new middle means taking all signs again, so it waits until there are this many times as many passages.
+_GROWTH_FOR_NEW_ORIGIN = 4
+# Vectors are widened to floats this many at a time, which bounds the memory that a large journal needs.
+_BATCH = 5_000
+# Keeps a vector that equals the centre from being divided by zero.
+_TINY_LENGTH = 1e-6
+
+_log = logging.getLogger(__name__)
 
 
 def passages(text: str) -> list[str]:
-    """Whole sentences, as many as the model reads well at once. A repeated sentence adds nothing."""
-    if len(text) <= _PASSAGE_CHARS:
+    """Split a text into passages of whole sentences, each as long as the model reads well at once."""
+    if len(text) <= PASSAGE_CHARS:
         return [text]
-    found = [""]
-    for sentence in dict.fromkeys(map(str.strip, _SENTENCE.findall(text))):
-        if found[-1] and len(found[-1]) + len(sentence) > _PASSAGE_CHARS:
-            found.append("")
-        found[-1] = f"{found[-1]} {sentence}".strip()
+    sentences = [sentence.strip() for sentence in _SENTENCE.findall(text)]
+    found = []
+    passage = ""
+    for sentence in dict.fromkeys(sentences):  # a repeated sentence adds nothing
+        if passage and len(passage) + len(sentence) > PASSAGE_CHARS:
+            found.append(passage)
+            passage = ""
+        passage = f"{passage} {sentence}".strip()
+    found.append(passage)
     return found
 
 
 def embed(model: Model, text: str) -> bytes:
-    """A byte a dimension: a quarter of the memory, and no loss that ranking shows."""
+    """Return the vectors of a text's passages, one after the other, as `Vectors.add` and the cache take them."""
     vectors = model.passages(passages(text))
-    return bytes(np.round(vectors * 127 / np.abs(vectors).max(axis=1, keepdims=True)).astype(np.int8).tobytes())
+    # A byte a dimension takes a quarter of the memory, with no loss that ranking shows.
+    largest = np.abs(vectors).max(axis=1, keepdims=True)
+    rounded = np.round(vectors * _LARGEST_BYTE / largest).astype(np.int8)
+    return bytes(rounded.tobytes())
 
 
 class Vectors:
+    """The vectors of a catalog's rows by one model, in memory. Call `follow` after the catalog has grown.
+
+    Attributes:
+        model: The model that the vectors are from.
+        cache: Where every process keeps that model's vectors.
+    """
+
     def __init__(self, folder: Path, catalog: Catalog, model: Model) -> None:
-        self.model, self.cache = model, VectorCache.of_model(folder, model.key)
+        self.model = model
+        self.cache = VectorCache.of_model(folder, model.key)
         self._catalog = catalog
-        self._baseline: Vector = model.passages(_ANYTHING).mean(axis=0)
-        self._width = len(self._baseline)
-        self._words = [f"signs{number}" for number in range(self._width // 64)]
+        self._baseline: Vector = model.passages(_UNRELATED_TEXTS).mean(axis=0)
+        self._dimensions = len(self._baseline)
+        self._warned = False
+
+        # For each row of the catalog: where its passages start, and how many it has. It has none until it is embedded.
         self._rows = Table({"first": np.zeros(0, np.intp), "count": np.zeros(0, np.intp)})
-        kinds = {"scale": "f4", "row": "i8"} | dict.fromkeys(self._words, "u8")
-        columns = {name: np.zeros(0, kind) for name, kind in kinds.items()}
-        self._passages = Table(columns | {"vector": np.zeros((0, self._width), np.int8)})
-        self._origin: Vector = np.zeros(self._width, np.float32)
-        self._signed_at = 0
+        # For each passage: its row, its vector, the factor that gives that unit length, and its signs. A sign is one
+        # bit, which says on which side of `_origin` the vector lies in one dimension.
+        self._sign_columns = [f"signs{number}" for number in range(self._dimensions // _SIGNS_A_COLUMN)]
+        self._passages = Table(
+            {
+                "row": np.zeros(0, np.int64),
+                "vector": np.zeros((0, self._dimensions), np.int8),
+                "scale": np.zeros(0, np.float32),
+                **{name: np.zeros(0, np.uint64) for name in self._sign_columns},
+            }
+        )
+        self._origin: Vector = np.zeros(self._dimensions, np.float32)
+        self._passages_at_origin = 0  # how many there were when it was set
 
     def follow(self) -> Rows:
-        """Take in new rows, and return those that no process has embedded."""
+        """Take in the catalog's new rows, and return those that no process has embedded."""
         start = len(self._rows)
         self._rows.append(len(self._catalog) - start, {})
         return self.load(self.missing(start))
 
     def missing(self, start: int = 0) -> Rows:
-        known = slice(start, len(self._rows))
-        kinds = [self._catalog.labels["kind"].get(kind, -1) for kind in RECALLED_KINDS]
-        rows = start + np.flatnonzero((self._rows["count"][known] == 0) & self._catalog["alive"][known])
-        return rows[np.isin(self._catalog["kind"][rows], kinds, kind="sort")]
+        """Return the rows from `start` on that a search could find, but that have no vectors here yet."""
+        followed = slice(start, len(self._rows))
+        lacking = (self._rows["count"][followed] == 0) & self._catalog["alive"][followed]
+        rows = start + np.flatnonzero(lacking)
+        recalled_kinds = [self._catalog.labels["kind"].get(kind, -1) for kind in RECALLED_KINDS]
+        return rows[np.isin(self._catalog["kind"][rows], recalled_kinds, kind="sort")]
 
     def load(self, rows: Rows) -> Rows:
         """Take what the cache has for these rows, and return the rest."""
-        for start in range(0, len(rows), 5_000):
-            some = rows[start : start + 5_000]
-            self.add(some, self.cache.get(self._catalog["content"][some].tolist()))
+        for start in range(0, len(rows), _BATCH):
+            batch = rows[start : start + _BATCH]
+            keys = self._catalog["content"][batch].tolist()
+            self.add(batch, self.cache.get(keys))
         return rows.compress(self._rows["count"][rows] == 0)
 
     def add(self, rows: Rows, embedded: Mapping[int, bytes]) -> None:
+        """Give vectors to those of the rows that have none. `embedded` has what `embed` gave, by the content's key."""
         rows = rows[self._rows["count"][rows] == 0]
-        blobs = [embedded.get(key, b"") for key in self._catalog["content"][rows].tolist()]
-        blobs = [blob if isinstance(blob, bytes) and len(blob) % self._width == 0 else b"" for blob in blobs]
-        counts = np.array([len(blob) // self._width for blob in blobs], np.intp)
+        blobs = self._blobs_for(rows, embedded)
+        counts = np.array([len(blob) // self._dimensions for blob in blobs], np.intp)
         start = len(self._passages)
-        self._rows["first"][rows], self._rows["count"][rows] = start + np.cumsum(counts) - counts, counts
-        vectors = np.frombuffer(b"".join(blobs), np.int8).reshape(-1, self._width)
-        scale = 1 / np.maximum(np.linalg.norm(vectors.astype(np.float32), axis=1), 1)
-        self._passages.append(len(vectors), {"vector": vectors, "scale": scale, "row": np.repeat(rows, counts)})
-        self._sign(start)
+        self._rows["first"][rows] = start + np.cumsum(counts) - counts
+        self._rows["count"][rows] = counts
+
+        vectors = np.frombuffer(b"".join(blobs), np.int8).reshape(-1, self._dimensions)
+        lengths = np.linalg.norm(vectors.astype(np.float32), axis=1)
+        scale = 1 / np.maximum(lengths, 1)
+        self._passages.append(len(vectors), {"row": np.repeat(rows, counts), "vector": vectors, "scale": scale})
+        self._store_signs(start)
 
     def embedded_all(self, rows: Rows) -> bool:
+        """Tell whether every one of these rows has its vectors."""
         return bool(self._rows["count"][rows].all())
 
     def of(self, rows: Rows) -> Vector:
-        """The first passage of each of these embedded rows."""
-        return self._unit(self._rows["first"][rows])
+        """Return the unit vector of each row's first passage. The rows must be embedded."""
+        return self._unit_vectors(self._rows["first"][rows])
 
     def nearest(self, query: Vector, allowed: Mask, most: int) -> Rows:
-        """Likely neighbours, by the share of signs that agree: 1 ms for 100,000, where exact cosines take 10."""
+        """Return the allowed rows of the `most` passages that are likely closest to a query, sorted by row."""
         usable = np.flatnonzero(allowed.take(self._passages["row"]))
         if len(usable) > most:
-            distance = np.zeros(len(self._passages), np.uint16)
-            for name, word in zip(self._words, self._signs(query[None])[0], strict=True):
-                distance += np.bitwise_count(self._passages[name] ^ word)
-            usable = usable[np.argpartition(distance.take(usable), most)[:most]]
+            # Counting the signs that differ takes 1 ms for 100,000 passages, where exact cosines take 10.
+            distances = self._differing_signs(query).take(usable)
+            usable = usable[np.argpartition(distances, most)[:most]]
         return np.unique(self._passages["row"][usable])
 
     def cosines(self, query: Vector, rows: Rows) -> Scores:
-        """Of each row's best passage; 0 for a row that is not embedded."""
+        """Return the cosine of a query and each row's closest passage; 0 for a row that is not embedded."""
         found = np.zeros(len(rows), np.float32)
         counts = self._rows["count"][rows]
         if counts.any():
-            cosine = self._unit(runs(self._rows["first"][rows], counts)) @ query
-            found[counts > 0] = np.maximum.reduceat(cosine, (np.cumsum(counts) - counts)[counts > 0])
+            by_passage = self._unit_vectors(runs(self._rows["first"][rows], counts)) @ query
+            starts = np.cumsum(counts) - counts
+            embedded = counts > 0
+            found[embedded] = np.maximum.reduceat(by_passage, starts[embedded])
         return found
 
     def centre(self, among: Mask) -> Vector:
-        """What these rows have in common. A few rows say little about that, so it is drawn to the baseline."""
+        """Return the mean vector of some rows, which is what they have in common."""
         rows = np.flatnonzero(among & (self._rows["count"] > 0))
-        sample = rows[:: len(rows) // 200 + 1]
-        centre: Vector = (self.of(sample).sum(axis=0) + 20 * self._baseline) / (len(sample) + 20)
+        step = len(rows) // _CENTRE_SAMPLE + 1
+        sample = rows[::step]
+        # A few rows say little about what is typical, so their mean is drawn to the baseline.
+        total = self.of(sample).sum(axis=0) + _BASELINE_ROWS * self._baseline
+        centre: Vector = total / (len(sample) + _BASELINE_ROWS)
         return centre
 
     def likeness(self, row: int, others: Rows, centre: Vector) -> Scores:
-        """How alike embedded rows are, once what all rows share is taken away."""
+        """Return how alike a row and each other one are, once `centre` is taken away. All must be embedded."""
         apart = self.of(np.append(others, row)) - centre
-        apart /= np.linalg.norm(apart, axis=1, keepdims=True) + 1e-6
-        found: Scores = apart[:-1] @ apart[-1]
-        return found
+        apart /= np.linalg.norm(apart, axis=1, keepdims=True) + _TINY_LENGTH
+        cosines: Scores = apart[:-1] @ apart[-1]
+        return cosines
 
-    def _unit(self, passages: Rows | slice) -> Vector:
+    def _blobs_for(self, rows: Rows, embedded: Mapping[int, bytes]) -> list[bytes]:
+        """Return each row's vectors as bytes; none where they are missing or damaged."""
+        blobs = []
+        for key in self._catalog["content"][rows].tolist():
+            blob = embedded.get(key, b"")
+            if not isinstance(blob, bytes) or len(blob) % self._dimensions:
+                self._warn_of_damage()
+                blob = b""
+            blobs.append(blob)
+        return blobs
+
+    def _warn_of_damage(self) -> None:
+        if not self._warned:
+            _log.warning("Some vectors of %s are damaged and will be rebuilt (their size is wrong).", self.model.name)
+        self._warned = True
+
+    def _unit_vectors(self, passages: Rows | slice) -> Vector:
         vectors: Vector = self._passages["vector"][passages].astype(np.float32)
         vectors *= self._passages["scale"][passages, None]
         return vectors
 
-    def _sign(self, start: int) -> None:
+    def _store_signs(self, start: int) -> None:
+        """Work out the signs of the passages from `start` on, or of all if it is time for a new origin."""
         total = len(self._passages)
-        if total > 4 * self._signed_at:  # signs tell most when taken from the middle of the vectors
-            self._origin = self._unit(slice(None, None, total // 1_000 + 1)).mean(axis=0)
-            self._signed_at, start = total, 0
-        for low in range(start, total, 5_000):
-            some = slice(low, low + 5_000)
-            for name, word in zip(self._words, self._signs(self._unit(some)).T, strict=True):
-                self._passages[name][some] = word
+        if total > _GROWTH_FOR_NEW_ORIGIN * self._passages_at_origin:
+            step = total // _ORIGIN_SAMPLE + 1
+            self._origin = self._unit_vectors(slice(0, total, step)).mean(axis=0)
+            self._passages_at_origin = total
+            start = 0
+        for first in range(start, total, _BATCH):
+            batch = slice(first, first + _BATCH)
+            signs = self._signs(self._unit_vectors(batch))
+            for name, column in zip(self._sign_columns, signs.T, strict=True):
+                self._passages[name][batch] = column
+
+    def _differing_signs(self, query: Vector) -> NDArray[np.uint16]:
+        """Return in how many signs each passage differs from a query."""
+        query_signs = self._signs(query[np.newaxis])[0]
+        differing = np.zeros(len(self._passages), np.uint16)
+        for name, signs in zip(self._sign_columns, query_signs, strict=True):
+            differing += np.bitwise_count(self._passages[name] ^ signs)
+        return differing
 
     def _signs(self, vectors: Vector) -> NDArray[np.uint64]:
-        return np.packbits((vectors > self._origin)[:, : 64 * len(self._words)], axis=1).view(np.uint64)
+        """Return each vector's signs, packed into one number for each sign column."""
+        above = vectors > self._origin
+        fitting = _SIGNS_A_COLUMN * len(self._sign_columns)
+        return np.packbits(above[:, :fitting], axis=1).view(np.uint64)
