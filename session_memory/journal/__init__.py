@@ -1,1 +1,4 @@
-"""The Markdown files and their lock. Knows nothing of search."""
+"""The Markdown files of a workspace: our format, the lock, writing, following and retention.
+
+`foreign` reads what people and other programs wrote. Nothing here knows of search.
+"""

@@ -5,10 +5,16 @@ from datetime import date
 from typing import NamedTuple
 
 DAY_FOLDERS = ("memories", "conversations")
-_NAME = re.compile(r"(?:(.+)/)?(\d{4}-\d\d-\d\d)(?:\.([a-z][a-z0-9-]*))?(?:\.(\d{1,6}))?\.md")
+
+# "memories/2026-03-15.laptop-3fa9c1.2.md", in which only the day is required
+_NAME = re.compile(
+    r"(?:(?P<folder>.+)/)?(?P<day>\d{4}-\d\d-\d\d)(?:\.(?P<machine>[a-z][a-z0-9-]*))?(?:\.(?P<part>\d{1,6}))?\.md"
+)
 
 
 class DayFile(NamedTuple):
+    """The name of a day file, taken apart. A day that is too full for one file goes on in numbered parts."""
+
     folder: str
     day: date
     machine: str = ""
@@ -16,16 +22,26 @@ class DayFile(NamedTuple):
 
     @classmethod
     def parse(cls, name: str) -> "DayFile | None":
+        """Return the day file that a path in the workspace names, or None if it names none."""
         match = _NAME.fullmatch(name)
+        if match is None:
+            return None
         try:
-            return match and cls(match[1] or "", date.fromisoformat(match[2]), match[3] or "", int(match[4] or 1))
+            day = date.fromisoformat(match["day"])
         except ValueError:
             return None
+        return cls(match["folder"] or "", day, match["machine"] or "", int(match["part"] or 1))
 
     @property
     def name(self) -> str:
-        parts = (str(self.day), self.machine, str(self.part) if self.part > 1 else "", "md")
-        return f"{self.folder}/{'.'.join(filter(None, parts))}"
+        """The file's path in the workspace."""
+        stem = str(self.day)
+        if self.machine:
+            stem += f".{self.machine}"
+        if self.part > 1:
+            stem += f".{self.part}"
+        return f"{self.folder}/{stem}.md"
 
     def next(self) -> "DayFile":
+        """Return the next part of the same day."""
         return self._replace(part=self.part + 1)

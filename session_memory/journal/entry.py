@@ -1,31 +1,49 @@
 """Format 1: how the product writes one entry, and how it finds its own entries again.
 
+    ## 2026-03-15 10:30:00
+    - [Decision] Approved the checklist
+    - [Tags] workflow, approval
+    <!-- {"id":"0123456789ab","offset":"+00:00"} -->
+
 An entry that the product wrote is "sealed": it ends in a comment that holds its id. Every line of content after the
 first is indented, so content can never pass for a heading, a bullet or a seal.
 """
 
-import contextlib
 import json
+import logging
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Any, NamedTuple
 
 from session_memory.domain.event import ID, SCOPES, Event, derived_id, to_fields
 
-SEAL = re.compile(r'<!-- (\{"id":.*\}) -->\s*')
-_HEADING = re.compile(r"##[ \t]+(\d{4}-\d\d-\d\d)[ T]+(\d\d:\d\d(?::\d\d)?)(.*)")
+_log = logging.getLogger(__name__)
+
+# <!-- {"id":"0123456789ab","offset":"+00:00"} -->
+_SEAL = re.compile(r'<!-- (\{"id":.*\}) -->\s*')
+# "## 2026-03-15 10:30:00", and any words that a person added after it
+_HEADING = re.compile(r"##[ \t]+(?P<day>\d{4}-\d\d-\d\d)[ T]+(?P<clock>\d\d:\d\d(?::\d\d)?)(?P<words>.*)")
+# "- [Decision] Buy oak"
 _BULLET = re.compile(r"[-*+][ \t]+\[([^\[\]]+)\](?:[ \t]+|$)(.*)")
+# Every control character but the tab and the newline
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+# Those, and an "&" that would be read back as the start of a reference
 _CONTROL_OR_REFERENCE = re.compile(_CONTROL.pattern + "|&(?=#)")
+# "&#27;"
 _REFERENCE = re.compile(r"&#(\d{1,3});")
+
+_INDENT = "  "
+_TASK_BOXES = (" ", "x", "X")
+_LOCAL_TIME_LENGTH = len("2026-03-15 10:30:00")
+_IMPORTANCES = range(1, 11)
 
 _TEXT_KEYS = ("kind", "session", "project", "scope", "actor", "client", "topic")
 _LINK_KEYS = ("supersedes", "retracts", "cites")
 _FLAG_KEYS = ("digest", "purged", "dated")
-_KEYS = ("importance", *_TEXT_KEYS, *_LINK_KEYS, *_FLAG_KEYS)
-_KNOWN_KEYS = frozenset(("id", "offset", "escaped", *_KEYS))
+_EVENT_KEYS = ("importance", *_TEXT_KEYS, *_LINK_KEYS, *_FLAG_KEYS)
+_KNOWN_KEYS = frozenset(("id", "offset", "escaped", *_EVENT_KEYS))
 
 
 class Entry(NamedTuple):
@@ -35,96 +53,207 @@ class Entry(NamedTuple):
     lines: range
 
 
+class Gap(NamedTuple):
+    """Lines of a file that lie outside every sealed entry."""
+
+    lines: range
+    after: datetime | None  # the time of the sealed entry before them
+
+
+@dataclass(slots=True)
+class _Bullet:
+    category: str
+    text: list[str]
+    start: int  # its line in the file
+
+
 def file_header(day: date) -> str:
+    """Return the front matter that opens a day file."""
     return f"---\ndate: {day}\nformat: 1\n---\n"
 
 
 def format_entry(event: Event) -> str:
-    found = to_fields(event)
-    stamp = event.timestamp.isoformat(" ", "seconds")
-    seal = {"id": event.id, "offset": stamp[19:]} | {key: found[key] for key in _KEYS if key in found}
-    seal |= {key: value for key, value in event.extra.items() if key not in _KNOWN_KEYS}
+    """Return an event as a sealed entry, ending in a newline."""
+    timestamp = event.timestamp.isoformat(" ", "seconds")
+    seal = _seal_of(event, offset=timestamp[_LOCAL_TIME_LENGTH:])
     content = event.content
     if _CONTROL.search(content):
         # Raw, they would drive the terminal of whoever runs `cat`, and git takes a NUL for a binary file.
         content = _CONTROL_OR_REFERENCE.sub(lambda match: f"&#{ord(match[0])};", content)
         seal["escaped"] = True
+
     first, *rest = content.split("\n")
-    lines = [f"## {stamp[:19]}", f"- [{event.category}] {first}", *(line and f"  {line}" for line in rest)]
+    lines = [f"## {timestamp[:_LOCAL_TIME_LENGTH]}", f"- [{event.category}] {first}"]
+    for line in rest:
+        lines.append(_INDENT + line if line else "")
     if event.tags:
         lines.append(f"- [Tags] {', '.join(event.tags)}")
-    comment = json.dumps(seal, ensure_ascii=False, separators=(",", ":")).replace(">", "\\u003e")
-    return "\n".join([*lines, f"<!-- {comment} -->", ""])
+    comment = json.dumps(seal, ensure_ascii=False, separators=(",", ":"))
+    comment = comment.replace(">", "\\u003e")  # so that no value can end the comment
+    lines.append(f"<!-- {comment} -->\n")
+    return "\n".join(lines)
 
 
 def split_lines(text: str) -> list[str]:
-    """Lines as an editor counts them; `str.splitlines` also breaks at characters that content may hold."""
+    """Split text into lines as an editor counts them.
+
+    `str.splitlines` will not do: it also breaks at characters that content may hold.
+    """
     return text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
 
 
+def has_text(lines: Sequence[str]) -> bool:
+    """Tell whether any of the lines holds more than white space."""
+    return any(map(str.strip, lines))
+
+
 def sealed_entries(name: str, lines: Sequence[str], first_line: int = 0) -> Iterator[Entry]:
-    """The product's own entries among `lines`, which start at `first_line` of the file `name`."""
+    """Yield the product's own entries among `lines`, which start at `first_line` of the file `name`.
+
+    An entry that was damaged by hand is left out, to be read like any other note.
+    """
     heading = None
+    start = 0
     for number, line in enumerate(lines):
-        if line.startswith("##") and _HEADING.match(line):
-            heading = number
-        elif heading is not None and (seal := SEAL.fullmatch(line)):
-            # An entry that was damaged by hand is read like any other note.
-            with contextlib.suppress(ValueError, OverflowError, OSError, RecursionError):
-                yield from _read_entry(name, lines[heading:number], json.loads(seal[1]), first_line + heading)
-            heading = None
-
-
-def _read_entry(name: str, lines: Sequence[str], seal: dict[str, Any], start: int) -> list[Entry]:
-    heading = _HEADING.match(lines[0])
-    if not heading or not isinstance(seal["id"], str) or not ID.fullmatch(seal["id"]):
-        raise ValueError
-    timestamp = datetime.fromisoformat(f"{heading[1]}T{heading[2]}{seal.get('offset', '')}")
-    local = timestamp.astimezone()
-    tags: list[str] = []
-    loose = [heading[3].strip()]
-    bullets: list[tuple[str, list[str], int]] = []
-    for number, line in enumerate(lines[1:], start + 1):
-        bullet = _BULLET.fullmatch(line)
-        if bullet and bullet[1].casefold() == "tags":
-            tags += filter(None, map(str.strip, bullet[2].split(",")))
-        elif bullet and bullet[1] not in (" ", "x", "X"):
-            bullets.append((bullet[1], [bullet[2]], number))
+        if line.startswith("##"):
+            match = _HEADING.match(line)
+            if match:
+                heading = match
+                start = number
+            continue
+        seal = _SEAL.fullmatch(line)
+        if heading is None or seal is None:
+            continue
+        span = range(first_line + start, first_line + number + 1)
+        try:
+            entries = _read_entry(name, span, heading, lines[start + 1 : number], json.loads(seal[1]))
+        except (ValueError, OverflowError, OSError, RecursionError) as error:
+            # No traceback: the error's message may quote the entry.
+            _log.debug("%s:%d is a damaged entry (%s).", name, span.start + 1, type(error).__name__)
         else:
-            (bullets[-1][1] if bullets else loose).append(line.removeprefix("  "))
-    category, body, _ = bullets[0] if bullets else ("Note", [], start)
-    content = "\n".join([*filter(None, loose), *body]).strip()
+            yield from entries
+        heading = None
+
+
+def gaps_with_text(lines: Sequence[str], sealed: Sequence[Entry], start: int) -> list[Gap]:
+    """Return the stretches before, between and after the sealed entries that are not blank, from line `start` on."""
+    gaps = []
+    after = None
+    for event, span in sealed:
+        if span.start < start:  # a bullet that a person added inside the entry before
+            continue
+        if has_text(lines[start : span.start]):
+            gaps.append(Gap(range(start, span.start), after))
+        start = span.stop
+        after = event.timestamp
+    if has_text(lines[start:]):
+        gaps.append(Gap(range(start, len(lines)), after))
+    return gaps
+
+
+def _seal_of(event: Event, offset: str) -> dict[str, Any]:
+    fields = to_fields(event)
+    seal = {"id": event.id, "offset": offset}
+    for key in _EVENT_KEYS:
+        if key in fields:
+            seal[key] = fields[key]
+    for key, value in event.extra.items():
+        if key not in _KNOWN_KEYS:
+            seal[key] = value
+    return seal
+
+
+def _read_entry(
+    name: str, span: range, heading: re.Match[str], body: Sequence[str], seal: dict[str, Any]
+) -> list[Entry]:
+    """Return the entry's event, then one for each further bullet that a person added inside it."""
+    if not isinstance(seal["id"], str) or not ID.fullmatch(seal["id"]):
+        raise ValueError("The seal holds no id.")
+    timestamp = datetime.fromisoformat(f"{heading['day']}T{heading['clock']}{seal.get('offset', '')}")
+    local = timestamp.astimezone()  # raises for a time that this machine cannot show
+    leading, bullets, tags = _split_body(body, span.start + 1)
+
+    category = "Note"
+    text = [line for line in (heading["words"].strip(), *leading) if line]
+    if bullets:
+        category = bullets[0].category
+        text += bullets[0].text
+    content = "\n".join(text).strip()
     if seal.get("escaped"):
         content = _REFERENCE.sub(lambda match: chr(int(match[1])), content)
+
     event = Event(
         id=seal["id"],
         timestamp=timestamp if timestamp.tzinfo else local,
         category=category,
         content=content,
-        source=f"{name}:{start + 1}",
+        source=f"{name}:{span.start + 1}",
         tags=tuple(tags),
         **_seal_fields(seal),
     )
-    entries = [Entry(event, range(start, start + len(lines) + 1))]
-    # A person added these bullets inside the entry; each is an event of its own.
-    for category, body, number in bullets[1:]:
-        content = "\n".join(body).strip()
-        added = Event(derived_id(event.id, category, content), event.timestamp, category, content, tags=event.tags)
-        entries.append(Entry(replace(added, source=f"{name}:{number + 1}"), range(number, number + len(body))))
+    entries = [Entry(event, span)]
+    for bullet in bullets[1:]:
+        entries.append(_added_entry(name, event, bullet))
     return entries
 
 
+def _split_body(body: Sequence[str], first_line: int) -> tuple[list[str], list[_Bullet], list[str]]:
+    """Sort the lines between heading and seal into those before any bullet, the category bullets and the tags."""
+    leading: list[str] = []
+    bullets: list[_Bullet] = []
+    tags: list[str] = []
+    current = leading
+    for number, line in enumerate(body, first_line):
+        match = _BULLET.fullmatch(line)
+        if match is None or match[1] in _TASK_BOXES:
+            current.append(line.removeprefix(_INDENT))
+        elif match[1].casefold() == "tags":
+            tags += split_tags(match[2])
+        else:
+            current = [match[2]]
+            bullets.append(_Bullet(match[1], current, number))
+    return leading, bullets, tags
+
+
+def split_tags(text: str) -> list[str]:
+    """Return the tags in the text of a `[Tags]` bullet, such as "wood, shed"."""
+    tags = map(str.strip, text.split(","))
+    return list(filter(None, tags))
+
+
+def _added_entry(name: str, host: Event, bullet: _Bullet) -> Entry:
+    content = "\n".join(bullet.text).strip()
+    event = Event(
+        id=derived_id(host.id, bullet.category, content),
+        timestamp=host.timestamp,
+        category=bullet.category,
+        content=content,
+        source=f"{name}:{bullet.start + 1}",
+        tags=host.tags,
+    )
+    return Entry(event, range(bullet.start, bullet.start + len(bullet.text)))
+
+
 def _seal_fields(seal: dict[str, Any]) -> dict[str, Any]:
-    """A value of the wrong type counts as absent, so that one slip of the hand does not hide the entry."""
-    json.dumps(seal, ensure_ascii=False).encode()  # a lone surrogate could not be sent to any client
-    found: dict[str, Any] = {"extra": {key: value for key, value in seal.items() if key not in _KNOWN_KEYS}}
+    """Return the fields of an event that a seal holds.
+
+    A value of the wrong type counts as absent, so that one slip of the hand does not hide the entry.
+    """
+    json.dumps(seal, ensure_ascii=False).encode()  # raises for a lone surrogate, which no client could be sent
+    extra: dict[str, Any] = {}
+    fields: dict[str, Any] = {"extra": extra}
     for key, value in seal.items():
-        if key in _TEXT_KEYS and isinstance(value, str) and (key != "scope" or value in SCOPES):
-            found[key] = value
+        if key not in _KNOWN_KEYS:
+            extra[key] = value
+        elif key == "scope":
+            if value in SCOPES:
+                fields[key] = value
+        elif key in _TEXT_KEYS and isinstance(value, str):
+            fields[key] = value
         elif key in _LINK_KEYS and isinstance(value, list):
-            found[key] = tuple(id for id in value if isinstance(id, str))
+            fields[key] = tuple(id for id in value if isinstance(id, str))
         elif key in _FLAG_KEYS:
-            found[key] = value is True
-        elif key == "importance" and type(value) is int and 1 <= value <= 10:
-            found[key] = value
-    return found
+            fields[key] = value is True
+        elif key == "importance" and type(value) is int and value in _IMPORTANCES:
+            fields[key] = value
+    return fields

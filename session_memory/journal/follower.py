@@ -5,7 +5,9 @@ Our own writes, other processes' writes, hand edits and git checkouts all reach 
 
 import copy
 import hashlib
+import logging
 import os
+import stat
 import time
 from collections.abc import Iterator
 from datetime import UTC, datetime
@@ -26,8 +28,15 @@ from session_memory.journal.workspace import (
     signature,
 )
 
-_SCAN_SECONDS = 1.0
+_log = logging.getLogger(__name__)
+
+_SCAN_SECONDS = 1.0  # a person's edit has to show within two seconds
 _CLOCK_GRAIN_SECONDS = 2.0  # the coarsest file times in use (FAT)
+_MOST_ANNOUNCED_BYTES = 100_000  # bounds one read of the list; a scan finds the same files
+_EARLIEST_FILE_TIME = 86_400  # a day into 1970, since Windows knows no local time before that year
+_DIGEST_DIGITS = 24  # saved positions hold this many, and another length would have every file read again
+_NEVER = float("-inf")
+_NO_SIGNATURE = (0, 0, 0, 0)
 
 
 class Position(NamedTuple):
@@ -37,100 +46,154 @@ class Position(NamedTuple):
     size: int = 0
     digest: str = ""
     lines: int = 0
-    problem: str = ""
+    problem: str = ""  # why it could not be read
 
 
 class Change(NamedTuple):
+    """The events of a file that has changed. A file that is gone or cannot be read has none."""
+
     name: str
     events: list[Event]
     appended: bool = False  # the events follow the file's known ones; otherwise they replace them
 
 
 class Follower:
+    """Reports the files of a workspace that changed since they were last read.
+
+    `positions` says, by path, how each file stood then. The follower keeps it up to date, so it can be saved and given
+    to a later follower. Only one thread at a time may take changes.
+    """
+
     def __init__(self, workspace: Workspace, positions: dict[str, Position]) -> None:
         self.positions = positions
         self._workspace = workspace
-        self._scanned = float("-inf")
-        self._announced = 0
-        self._skipped: list[str] = []
+        self._scanned_at = _NEVER
+        self._announced_bytes = 0  # how much of `.changes` has been taken in
+        self._folder_problems: list[str] = []
 
     @property
     def warnings(self) -> list[str]:
-        return self._skipped + [position.problem for position in self.positions.values() if position.problem]
+        """One sentence for each folder and file that could not be read."""
+        file_problems = [position.problem for position in self.positions.values() if position.problem]
+        return self._folder_problems + file_problems
 
     def fork(self) -> "Follower":
-        """Another follower, which goes on from here by itself."""
+        """Return another follower, which goes on from here by itself."""
         other = copy.copy(self)
         other.positions = dict(self.positions)
         return other
 
-    def changes(self, *, scan: bool = False) -> Iterator[Change]:
-        """Writers announce their files; people do not, so all files are looked at once a second."""
-        names = self._announcements()
-        if scan or names is None or abs(time.monotonic() - self._scanned) >= _SCAN_SECONDS:
-            started = time.monotonic()
-            found = self._scan()
-            stale = {name for name in found if name not in self.positions or self.positions[name][0] != found[name]}
-            yield from self._read_all(stale | (self.positions.keys() - found.keys()) | (names or set()))
-            self._scanned = started
-            # Whatever was moved or written during the scan.
-            names = self._announcements()
-        yield from self._read_all(names or set())
+    def is_behind(self) -> bool:
+        """Tell whether `changes` would have something to look at. This costs one stat and changes nothing.
 
-    def _announcements(self) -> set[str] | None:
-        """None when the list was started afresh, and only a scan can tell."""
+        That is so when a scan is due, when `.changes` has another size than was taken in, or when it cannot be read.
+        While another thread is taking changes, the answer may be False before that thread has read them all.
+        """
+        if self._is_scan_due():
+            return True
+        try:
+            # Not `Workspace.status`, which looks for a link in every folder on the way.
+            status = os.lstat(self._workspace.root / CHANGES_FILE)
+        except (FileNotFoundError, NotADirectoryError):
+            return self._announced_bytes != 0
+        except OSError:
+            return True
+        return not stat.S_ISREG(status.st_mode) or status.st_size != self._announced_bytes
+
+    def changes(self, *, scan: bool = False) -> Iterator[Change]:
+        """Yield a change for each file that differs from its position, and move that position on.
+
+        Writers announce their files. People do not, so all files are looked at once a second, or now with `scan`.
+        """
+        announced = self._take_announcements()
+        if scan or announced is None or self._is_scan_due():
+            started = time.monotonic()
+            names = self._differing(self._scan())
+            yield from self._read_all(names.union(announced or ()))
+            self._scanned_at = started
+            # Whatever was moved or written during the scan.
+            announced = self._take_announcements()
+        if announced:
+            yield from self._read_all(announced)
+
+    def _is_scan_due(self) -> bool:
+        return abs(time.monotonic() - self._scanned_at) >= _SCAN_SECONDS
+
+    def _take_announcements(self) -> set[str] | None:
+        """Return the files that writers have announced since the last call, or None when only a scan can tell."""
         try:
             status = self._workspace.status(CHANGES_FILE)
             size = status.st_size if status else 0
-            if size == self._announced:
+            start = self._announced_bytes
+            if size == start:
                 return set()
-            start, self._announced = self._announced, size
-            if size < start or self._scanned < 0 or size - start > 100_000:
+            self._announced_bytes = size
+            started_afresh = size < start
+            if started_afresh or self._scanned_at == _NEVER or size - start > _MOST_ANNOUNCED_BYTES:
                 return None
             with (self._workspace.root / CHANGES_FILE).open("rb") as file:
                 file.seek(start)
-                return {name for name in map(os.fsdecode, file.read(size - start).splitlines()) if _is_searched(name)}
+                data = file.read(size - start)
         except (OSError, StorageError):
+            _log.debug("%s cannot be read, so all files are looked at.", CHANGES_FILE, exc_info=True)
             return None
+        names = map(os.fsdecode, data.splitlines())
+        return {name for name in names if _is_searched(name)}
 
     def _scan(self) -> dict[str, Signature]:
+        """Return the signature of every searched file, and note the folders that cannot be read."""
         found: dict[str, Signature] = {}
-        self._skipped = []
+        self._folder_problems = []
         folders = list(SEARCHED_FOLDERS)
-        for folder in folders:
+        for folder in folders:  # grows as subfolders are found
             try:
-                with os.scandir(self._workspace.path(folder)) as listing:
-                    for entry in listing:
-                        name = f"{folder}/{entry.name}"
-                        if _is_searched(name) and not entry.is_dir(follow_symlinks=False):
-                            found[name] = _signature(entry.path)
-                        elif not entry.name.startswith(".") and entry.is_dir():
-                            folders.append(name)
+                self._scan_folder(folder, found, folders)
             except (FileNotFoundError, NotADirectoryError):
                 continue
             except OSError as error:
-                self._skipped.append(f"{folder}/ cannot be read: {error.strerror}.")
+                self._folder_problems.append(f"{folder}/ cannot be read: {error.strerror}.")
             except StorageError as error:
-                self._skipped.append(str(error))
-        if os.path.lexists(self._workspace.root / MEMORY_FILE):
-            found[MEMORY_FILE] = _signature(str(self._workspace.root / MEMORY_FILE))
+                self._folder_problems.append(str(error))
+        memory_file = self._workspace.root / MEMORY_FILE
+        if os.path.lexists(memory_file):
+            found[MEMORY_FILE] = _signature_at(str(memory_file))
         return found
+
+    def _scan_folder(self, folder: str, found: dict[str, Signature], folders: list[str]) -> None:
+        """Add a folder's files to `found` and its subfolders to `folders`."""
+        with os.scandir(self._workspace.path(folder)) as listing:
+            for entry in listing:
+                name = f"{folder}/{entry.name}"
+                if _is_searched(name) and not entry.is_dir(follow_symlinks=False):
+                    found[name] = _signature_at(entry.path)
+                elif not entry.name.startswith(".") and entry.is_dir():
+                    folders.append(name)
+
+    def _differing(self, found: dict[str, Signature]) -> set[str]:
+        """Return the files that are gone, new or perhaps changed."""
+        names = self.positions.keys() - found.keys()
+        for name, current in found.items():
+            position = self.positions.get(name)
+            if position is None or position.signature != current:
+                names.add(name)
+        return names
 
     def _read_all(self, names: set[str]) -> Iterator[Change]:
         for name in sorted(names):
-            if change := self._read(name):
+            change = self._read(name)
+            if change is not None:
                 yield change
 
     def _read(self, name: str) -> Change | None:
+        """Read one file and move its position on. Return None if its events are as they were."""
         old = self.positions.get(name, Position(None))
         seen = None
         try:
-            if not name.isprintable() and name.encode(errors="replace").decode() != name:
-                raise StorageError(f"{name!a} has a name that is not UTF-8 and was skipped. Rename it.")
-            if (status := self._workspace.status(name)) is None:
-                return Change(name, []) if self.positions.pop(name, None) else None
-            if abs(time.time() - status.st_mtime) > _CLOCK_GRAIN_SECONDS:
-                seen = signature(status)
+            _check_name(name)
+            status = self._workspace.status(name)
+            if status is None:
+                return self._drop(name)
+            seen = _settled_signature(status)
             data = self._workspace.read(name)
             digest = _digest(data)
             if digest == old.digest:
@@ -140,41 +203,80 @@ class Follower:
         except (StorageError, OSError) as error:
             self.positions[name] = Position(seen, problem=str(error))
             return None if old.problem else Change(name, [])
-        self.positions[name] = Position(
-            seen, len(data), digest, text.count("\n") + text.count("\r") - text.count("\r\n")
-        )
-        modified = datetime.fromtimestamp(max(int(status.st_mtime), 86_400), UTC).astimezone()
+
+        self.positions[name] = Position(seen, len(data), digest, _count_line_ends(text))
+        modified = _modified_time(status)
         if is_long_term(name):
-            return Change(name, [entry.event for entry in long_term_entries(name, text, modified)])
-        if (appended := _appended(name, old, data)) is not None:
-            return Change(name, appended, appended=True)
-        return Change(name, [entry.event for entry in read_entries(name, text, modified)])
+            entries = long_term_entries(name, text, modified)
+        else:
+            appended = _appended_events(name, old, data)
+            if appended is not None:
+                return Change(name, appended, appended=True)
+            entries = read_entries(name, text, modified)
+        return Change(name, [entry.event for entry in entries])
+
+    def _drop(self, name: str) -> Change | None:
+        if name not in self.positions:
+            return None
+        del self.positions[name]
+        return Change(name, [])
 
 
-def _appended(name: str, old: Position, data: bytes) -> list[Event] | None:
-    """The new events, if the file only grew by whole entries of ours. Anything else may change what came before."""
-    if data[old.size - 1 : old.size] != b"\n" or _digest(data[: old.size]) != old.digest:
+def _appended_events(name: str, old: Position, data: bytes) -> list[Event] | None:
+    """Return the new events, if the file only grew by whole entries of ours.
+
+    Anything else may change what came before, and gives None.
+    """
+    old_data = data[: old.size]
+    if not old_data.endswith(b"\n") or _digest(old_data) != old.digest:
         return None
     lines = split_lines(data[old.size :].decode())
     entries = list(sealed_entries(name, lines, old.lines))
-    covered = {number for entry in entries for number in entry.lines}
-    if any(line and number not in covered for number, line in enumerate(lines, old.lines)):
-        return None
+    covered: set[int] = set()
+    for entry in entries:
+        covered.update(entry.lines)
+    for number, line in enumerate(lines, old.lines):
+        if line and number not in covered:
+            return None
     return [entry.event for entry in entries]
 
 
 def _is_searched(name: str) -> bool:
+    if name == MEMORY_FILE:
+        return True
     # Hidden files are editors' locks and backups; "/." also rules out "/..".
-    in_folder = name.partition("/")[0] in SEARCHED_FOLDERS and "/." not in name and "\0" not in name
-    return name == MEMORY_FILE or (in_folder and name.lower().endswith(".md"))
+    if "/." in name or "\0" in name:
+        return False
+    return name.partition("/")[0] in SEARCHED_FOLDERS and name.lower().endswith(".md")
 
 
-def _signature(path: str) -> Signature:
+def _check_name(name: str) -> None:
+    if not name.isprintable() and name.encode(errors="replace").decode() != name:
+        raise StorageError(f"{name!a} has a name that is not UTF-8 and was skipped. Rename it.")
+
+
+def _signature_at(path: str) -> Signature:
     try:
         return signature(os.lstat(path))  # a directory listing's own figures lag on Windows
     except OSError:
-        return (0, 0, 0, 0)
+        return _NO_SIGNATURE  # matches no position, so the file is read and its problem is reported
+
+
+def _settled_signature(status: os.stat_result) -> Signature | None:
+    """Return None for a file so fresh that a second edit could still leave the same file times."""
+    if abs(time.time() - status.st_mtime) > _CLOCK_GRAIN_SECONDS:
+        return signature(status)
+    return None
+
+
+def _modified_time(status: os.stat_result) -> datetime:
+    seconds = max(int(status.st_mtime), _EARLIEST_FILE_TIME)
+    return datetime.fromtimestamp(seconds, UTC).astimezone()
+
+
+def _count_line_ends(text: str) -> int:
+    return text.count("\n") + text.count("\r") - text.count("\r\n")
 
 
 def _digest(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()[:24]
+    return hashlib.sha256(data).hexdigest()[:_DIGEST_DIGITS]

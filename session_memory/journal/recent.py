@@ -1,7 +1,7 @@
 """RECENT_EVENTS.md: a view of the last 24 hours that people also type into."""
 
-import contextlib
 import hashlib
+import logging
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -15,11 +15,17 @@ from session_memory.journal.reader import read_entries
 from session_memory.journal.workspace import RECENT_FILE, Workspace
 from session_memory.system.files import replace_file
 
+_log = logging.getLogger(__name__)
+
 RECOVERED_FOLDER = "recovered"
 
 _TITLE = "# Recent Events - Last 24 Hours"
-_LONGEST_CONTENT = 4_000
-_OURS = re.compile(
+_LONGEST_CONTENT = 4_000  # the view is rewritten at every write, so it has to stay small
+_CHECKSUM_DIGITS = 12  # stored views hold this many, and another length would make each look edited
+_COPY_DIGITS = 6  # enough to tell apart the copies that are saved on one day
+# The lines that `format_view` puts around the entries. The group is the checksum in
+# "<!-- session-memory view e3b0c44298fc -->".
+_FRAME = re.compile(
     rf"^(?:{_TITLE}|\d+ more from these 24 hours: see the day files in memories/\."
     r"|<!-- session-memory view (\w+) -->)[ \t]*$",
     re.M,
@@ -27,62 +33,102 @@ _OURS = re.compile(
 
 
 class Edits(NamedTuple):
+    """What a person has changed in the view since it was written."""
+
     typed: list[Event]  # entries with a time and no id
     other: bool  # anything else that differs from what we wrote
 
 
 def format_view_entry(event: Event) -> str:
+    """Return an event as the view shows it: in local time, and cut short if it is long."""
     content = event.content
-    if len(content) > _LONGEST_CONTENT:  # the view is rewritten at every write
+    if len(content) > _LONGEST_CONTENT:
         content = f"{content[:_LONGEST_CONTENT]}… (the rest is at {event.source})"
     return format_entry(replace(event, content=content, timestamp=event.timestamp.astimezone()))
 
 
 def format_view(entries: Sequence[str], left_out: int) -> bytes:
-    note = [f"{left_out} more from these 24 hours: see the day files in memories/.\n"] if left_out else []
-    mark = f"<!-- session-memory view {_checksum(''.join(entries))} -->\n"
-    return "\n".join([f"{_TITLE}\n", *entries, *note, mark]).encode()
+    """Return the whole file for entries from `format_view_entry`. It ends in a checksum, by which edits are found."""
+    paragraphs = [f"{_TITLE}\n", *entries]
+    if left_out:
+        paragraphs.append(f"{left_out} more from these 24 hours: see the day files in memories/.\n")
+    checksum = _checksum("".join(entries))
+    paragraphs.append(f"<!-- session-memory view {checksum} -->\n")
+    return "\n".join(paragraphs).encode()
 
 
 def stored_view(workspace: Workspace) -> bytes:
-    """A link in the view's place counts as no view: it is never read, and the next view replaces it."""
-    return b"" if (workspace.root / RECENT_FILE).is_symlink() else workspace.read(RECENT_FILE)
+    """Return the view as it is on disk, or nothing if there is none.
+
+    A link in the view's place counts as no view: it is never read, and the next view replaces it.
+    """
+    if (workspace.root / RECENT_FILE).is_symlink():
+        return b""
+    return workspace.read(RECENT_FILE)
+
+
+def write_view(workspace: Workspace, view: bytes) -> None:
+    """Replace the view, with the lock held. It is not synced to disk, since it can be made again."""
+    replace_file(workspace.root / RECENT_FILE, view, durable=False)
 
 
 def find_edits(data: bytes) -> Edits:
+    """Return what a person has changed in a stored view."""
     try:
         text = "\n".join(split_lines(data.decode("utf-8-sig")))
     except UnicodeDecodeError:
         return Edits([], other=True)
-    written = next(filter(None, _OURS.findall(text)), _checksum(""))
-    text = _OURS.sub("", text)
+    written = _written_checksum(text)
+    text = _FRAME.sub("", text)
     if _checksum(text) == written:
         return Edits([], other=False)
-    lines, ours, theirs = text.split("\n"), [], []
-    for event, span in read_entries(RECENT_FILE, text, times.now()):
-        if f'"id":"{event.id}"' in lines[span[-1]]:
-            ours += lines[span.start : span.stop]
-        else:
-            theirs.append(event)
-    typed = [event for event in theirs if event.dated]
-    return Edits(typed, other=typed != theirs or not typed or _checksum("".join(ours)) != written)
+
+    our_text, their_events = _split_by_author(text)
+    typed = [event for event in their_events if event.dated]
+    only_added_entries = bool(typed) and typed == their_events and _checksum(our_text) == written
+    return Edits(typed, other=not only_added_entries)
 
 
 def save_recovered(workspace: Workspace, data: bytes) -> None:
-    name = f"{RECOVERED_FOLDER}/RECENT_EVENTS.{times.now():%Y-%m-%d}.{hashlib.sha256(data).hexdigest()[:6]}.md"
+    """Keep a copy of an edited view in `recovered/`, so that the next view loses nothing. Call with the lock held."""
+    digest = hashlib.sha256(data).hexdigest()[:_COPY_DIGITS]
+    name = f"{RECOVERED_FOLDER}/RECENT_EVENTS.{times.now():%Y-%m-%d}.{digest}.md"
     replace_file(workspace.path(name), data)
 
 
 def recovered_files(workspace: Workspace) -> list[str]:
-    with contextlib.suppress(OSError, StorageError):
-        return sorted(f"{RECOVERED_FOLDER}/{path.name}" for path in workspace.path(RECOVERED_FOLDER).glob("*.md"))
-    return []
+    """Return the paths of the copies in `recovered/`, sorted. A folder that cannot be read counts as empty."""
+    try:
+        paths = list(workspace.path(RECOVERED_FOLDER).glob("*.md"))
+    except (OSError, StorageError):
+        _log.debug("%s/ cannot be listed.", RECOVERED_FOLDER, exc_info=True)
+        return []
+    return sorted(f"{RECOVERED_FOLDER}/{path.name}" for path in paths)
 
 
-def write_view(workspace: Workspace, view: bytes) -> None:
-    replace_file(workspace.root / RECENT_FILE, view, durable=False)
+def _written_checksum(text: str) -> str:
+    """Return the checksum that a view holds. One that holds none is compared with an empty view."""
+    for match in _FRAME.finditer(text):
+        if match[1]:
+            return match[1]
+    return _checksum("")
+
+
+def _split_by_author(text: str) -> tuple[str, list[Event]]:
+    """Return the text of the sealed entries, and the events of everything else."""
+    lines = text.split("\n")
+    our_lines: list[str] = []
+    their_events = []
+    for event, span in read_entries(RECENT_FILE, text, times.now()):
+        is_sealed = f'"id":"{event.id}"' in lines[span[-1]]
+        if is_sealed:
+            our_lines += lines[span.start : span.stop]
+        else:
+            their_events.append(event)
+    return "".join(our_lines), their_events
 
 
 def _checksum(text: str) -> str:
-    """Blind to white space, which editors and git change without being asked."""
-    return hashlib.sha256("".join(text.split()).encode()).hexdigest()[:12]
+    """Hash text without its white space, which editors and git change without being asked."""
+    visible = "".join(text.split())
+    return hashlib.sha256(visible.encode()).hexdigest()[:_CHECKSUM_DIGITS]

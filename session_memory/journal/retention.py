@@ -1,6 +1,6 @@
 """What happens to day files that are older than `retentionDays`."""
 
-import contextlib
+import logging
 import os
 from collections.abc import Collection
 from datetime import date
@@ -13,43 +13,66 @@ from session_memory.journal.reader import read_entries
 from session_memory.journal.workspace import Workspace
 from session_memory.system.files import sync_folder
 
+_log = logging.getLogger(__name__)
+
 _PRUNED_FOLDERS = {"memories": "pruned", "conversations": "pruned/conversations"}
 
 
 def expired(workspace: Workspace) -> dict[str, DayFile]:
-    """By name, oldest first. Links are left alone, like everything else that is not a day file."""
-    oldest = workspace.config().oldest_day()
-    files = []
-    for folder in DAY_FOLDERS if oldest > date.min else ():
-        with contextlib.suppress(OSError, StorageError), os.scandir(workspace.path(folder)) as listing:
-            names = [f"{folder}/{entry.name}" for entry in listing if entry.is_file(follow_symlinks=False)]
-            files += [(file, name) for name in names if (file := DayFile.parse(name)) and file.day < oldest]
-    return {name: file for file, name in sorted(files)}
+    """Return the day files that are past retention, by path, and oldest first within each folder.
+
+    Links are left alone, like everything else that is not a day file.
+    """
+    oldest_kept = workspace.config().oldest_day()
+    if oldest_kept == date.min:  # everything is kept
+        return {}
+    found = []
+    for folder in DAY_FOLDERS:
+        for name in _ordinary_files(workspace, folder):
+            file = DayFile.parse(name)
+            if file and file.day < oldest_kept:
+                found.append((file, name))
+    return {name: file for file, name in sorted(found)}
 
 
 def move_expired(workspace: Workspace) -> list[str]:
+    """Move the expired day files to `pruned/` and return their old paths. This takes the lock if there are any."""
     if not expired(workspace):
         return []
     with workspace.lock():
-        files = expired(workspace)
+        files = expired(workspace)  # another process may have moved them meanwhile
         for name, file in files.items():
             _move(workspace, name, file)
     return list(files)
 
 
 def delete(workspace: Workspace, name: str, file: DayFile, keep: Collection[str]) -> bool:
-    """Erase all of a file but the entries whose ids are in `keep`. Call with the lock held.
+    """Erase all of a day file but the entries whose ids are in `keep`. Call with the lock held.
 
-    False if that left nothing to erase.
+    Return False if that left nothing to erase.
     """
-    events = [entry.event for entry in read_entries(name, workspace.read_text(name), times.now())]
-    kept = [event for event in events if event.id in keep]
+    entries = read_entries(name, workspace.read_text(name), times.now())
+    kept = [entry.event for entry in entries if entry.event.id in keep]
     if not kept:
         workspace.path(name).unlink()
         workspace.announce([name])
-    elif kept != events:
-        workspace.replace(name, "\n".join([file_header(file.day), *map(format_entry, kept)]))
-    return not kept or kept != events
+        return True
+    if len(kept) == len(entries):
+        return False
+    paragraphs = [file_header(file.day), *map(format_entry, kept)]
+    workspace.replace(name, "\n".join(paragraphs))
+    return True
+
+
+def _ordinary_files(workspace: Workspace, folder: str) -> list[str]:
+    try:
+        with os.scandir(workspace.path(folder)) as listing:
+            return [f"{folder}/{entry.name}" for entry in listing if entry.is_file(follow_symlinks=False)]
+    except FileNotFoundError:
+        return []
+    except (OSError, StorageError):
+        _log.debug("%s/ cannot be listed, so nothing in it expires.", folder, exc_info=True)
+        return []
 
 
 def _move(workspace: Workspace, name: str, file: DayFile) -> None:

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from itertools import pairwise
 from typing import NamedTuple
@@ -13,17 +13,24 @@ from session_memory.domain import times
 from session_memory.domain.access import Audience
 from session_memory.domain.event import ID, cited_ids
 from session_memory.journal.entry import Entry, split_lines
+from session_memory.journal.front_matter import split_front_matter
 from session_memory.journal.reader import read_statements
 from session_memory.journal.workspace import MEMORY_FILE
 
 _BEGIN = "<!-- session-memory begin: text from here to the end mark gets rewritten; write your own outside -->"
 _END = "<!-- session-memory end -->"
-_MARK = re.compile(r"\s*<!-- session-memory (begin|end)\b.*-->\s*")
-_PATH = re.compile(r"topics/(?:(members|projects)/([^/]+)/|(org)/)?(.+)\.md", re.I | re.S)
+# Either of the two, whatever follows its first word
+_MARKER = re.compile(r"\s*<!-- session-memory (begin|end)\b.*-->\s*")
+# "topics/bees.md", "topics/org/bees.md", "topics/members/ada/bees.md" or "topics/projects/farm/bees.md"
+_PATH = re.compile(
+    r"topics/(?:(?P<group>members|projects)/(?P<owner>[^/]+)/|(?P<org>org)/)?(?P<name>.+)\.md", re.I | re.S
+)
+# Capitals are escaped too: to most laptops' disks, Ada and ada are one folder.
+_ESCAPED_IN_FOLDER = re.compile(r"[^a-z0-9_-]")
 
 
 class Parts(NamedTuple):
-    """A file's lines: a person's, the product's, and a person's again."""
+    """A file's lines in three parts: a person's, the product's, and a person's again."""
 
     before: Sequence[str] = ()
     ours: Sequence[str] = ()
@@ -31,127 +38,175 @@ class Parts(NamedTuple):
 
     @classmethod
     def split(cls, lines: Sequence[str]) -> "Parts":
-        marks = [(number, match[1]) for number, line in enumerate(lines) if (match := _MARK.fullmatch(line))]
-        for (begin, first), (end, second) in pairwise(marks):
-            if (first, second) == ("begin", "end"):
+        """Split lines at the first pair of markers. Without a pair, all of them are a person's."""
+        markers = []
+        for number, line in enumerate(lines):
+            match = _MARKER.fullmatch(line)
+            if match:
+                markers.append((number, match[1]))
+        for (begin, first_word), (end, second_word) in pairwise(markers):
+            if first_word == "begin" and second_word == "end":
                 return cls(lines[:begin], lines[begin + 1 : end], lines[end + 1 :])
         return cls(lines)
 
     def with_ours(self, text: str) -> "Parts":
-        return self._replace(ours=[line for line in split_lines(text) if not _MARK.fullmatch(line)])
+        """Return a copy in which `text`, less any marker, is the product's part."""
+        return self._replace(ours=_without_markers(split_lines(text)))
 
     def stored(self) -> str:
+        """Return the text as it is written to the file, with markers around the product's part."""
         return _paragraphs(self.before, [_BEGIN, *self.ours, _END], self.after) + "\n"
 
     def shown(self) -> str:
-        return _paragraphs(*([line for line in part if not _MARK.fullmatch(line)] for part in self))
+        """Return the text as a reader is shown it, without markers."""
+        return _paragraphs(*map(_without_markers, self))
 
 
 @dataclass(frozen=True)
 class TopicFile:
-    """Its folder says who may read it, so that no slip in its front matter can widen that."""
+    """One file under `topics/`.
+
+    Its folder says who may read it, so that no slip in its front matter can widen that.
+    """
 
     path: str
     description: str = ""
     project: str | None = None
     cites: tuple[str, ...] = ()  # what the product's text as a whole rests on; single statements cite inline
-    header: Sequence[str] = ()
-    parts: Parts = Parts()  # noqa: RUF009
+    header: Sequence[str] = ()  # the lines of its front matter, as they were read
+    parts: Parts = field(default_factory=Parts)
 
     @classmethod
     def parse(cls, path: str, text: str) -> "TopicFile":
-        from session_memory.journal.front_matter import split_front_matter
-
+        """Read a topic from the text of its file. Any text is accepted."""
         lines = split_lines(text)
-        values, body = split_front_matter(lines)
-        description, project = (" ".join(str(values.get(key) or "").split()) for key in ("description", "project"))
-        cites = tuple(ID.findall(str(values.get("cites", ""))))
-        return cls(path, description, project or None, cites, lines[1 : max(body - 1, 0)], Parts.split(lines[body:]))
+        values, body_start = split_front_matter(lines)
+        return cls(
+            path=path,
+            description=_one_line(values.get("description")),
+            project=_one_line(values.get("project")) or None,
+            cites=tuple(ID.findall(str(values.get("cites", "")))),
+            header=lines[1 : body_start - 1] if body_start else [],
+            parts=Parts.split(lines[body_start:]),
+        )
 
     @property
     def name(self) -> str:
-        return locate(self.path)[1]
+        """The topic's name, which comes from its path."""
+        _, name = locate(self.path)
+        return name
 
     @property
     def audience(self) -> Audience:
-        return locate(self.path)[0]
+        """Who may read the topic, which comes from its folder."""
+        audience, _ = locate(self.path)
+        return audience
 
     @property
     def text(self) -> str:
+        """The product's part of the topic."""
         return "\n".join(self.parts.ours).strip()
 
     def stored(self) -> str:
-        """Our keys are replaced line by line, which keeps a person's keys and comments."""
+        """Return the text of the file.
+
+        Our keys in the front matter are replaced line by line, which keeps a person's keys and comments.
+        """
         ours = {"name": self.name, "description": self.description, "project": self.project, "cites": self.cites}
-        header = [f"{key}: {json.dumps(value, ensure_ascii=False)}" for key, value in ours.items() if value]
+        header = []
+        for key, value in ours.items():
+            if value:
+                header.append(f"{key}: {json.dumps(value, ensure_ascii=False)}")
         key = ""
         for line in self.header:
-            key = key if line.startswith((" ", "\t", "- ")) else line.partition(":")[0].strip()
-            header += [] if key in ours else [line]
+            continues_value = line.startswith((" ", "\t", "- "))
+            if not continues_value:
+                key = line.partition(":")[0].strip()
+            if key not in ours:
+                header.append(line)
         return "\n".join(["---", *header, "---", "", self.parts.stored()])
 
 
 def topic_path(audience: Audience, name: str) -> str:
+    """Return the path in the workspace of the topic `name` that `audience` may read."""
     if audience.scope == "org":
         return f"topics/org/{name}.md"
     if audience.name is None:
         return f"topics/{name}.md"
-    # Capitals are escaped too: to most laptops' disks, Ada and ada are one folder.
-    folder = re.sub(r"[^a-z0-9_-]", lambda match: "".join(f"%{byte:02x}" for byte in match[0].encode()), audience.name)
-    return f"topics/{'members' if audience.scope == 'user' else 'projects'}/{folder}/{name}.md"
+    group = "members" if audience.scope == "user" else "projects"
+    owner = _ESCAPED_IN_FOLDER.sub(_percent_encoded, audience.name)
+    return f"topics/{group}/{owner}/{name}.md"
 
 
 def locate(path: str) -> tuple[Audience, str]:
-    """The reverse of `topic_path`."""
+    """Return the audience and the name of the topic at a path. This is the reverse of `topic_path`."""
     match = _PATH.fullmatch(path)
     if not match:
         return Audience(), path
-    if match[1]:
-        return Audience("user" if match[1].lower() == "members" else "project", unquote(match[2])), match[4]
-    return Audience("org" if match[3] else "user"), match[4]
+    if match["group"]:
+        scope = "user" if match["group"].lower() == "members" else "project"
+        return Audience(scope, unquote(match["owner"])), match["name"]
+    return Audience("org" if match["org"] else "user"), match["name"]
 
 
 def is_long_term(name: str) -> bool:
+    """Tell whether a path in the workspace is MEMORY.md or a topic, and so is not read as a log."""
     return name == MEMORY_FILE or name.startswith("topics/")
 
 
 def long_term_entries(name: str, text: str, modified: datetime) -> list[Entry]:
-    """Each statement as an undated event that knows its readers and what it cites."""
+    """Return each statement of a topic or of MEMORY.md as an undated event that knows its readers and what it cites."""
     file = TopicFile.parse(name, text)
-    end = len(split_lines(text)) - len(file.parts.after) - 1
-    ours = range(end - len(file.parts.ours), end)
-    entries = read_statements(name, text, modified)
+    end_marker = len(split_lines(text)) - len(file.parts.after) - 1
+    our_lines = range(end_marker - len(file.parts.ours), end_marker)
+    statements = read_statements(name, text, modified)
     if name == MEMORY_FILE:  # our part of it only lists the topics
-        return [entry for entry in entries if entry.lines.start not in ours]
-    scope, owner = file.audience
-    actor, project = (owner, file.project) if scope == "user" else (None, owner or file.project)
-    topic = file.name
-    return [
-        Entry(
-            replace(
-                event,
-                topic=topic,
-                scope=scope,
-                actor=actor,
-                project=project,
-                cites=file.cites if lines.start in ours else (),
-            ),
-            lines,
-        )
-        for event, lines in entries
-    ]
+        return [entry for entry in statements if entry.lines.start not in our_lines]
+
+    (scope, owner), topic = locate(name)
+    if scope == "user":
+        actor = owner
+        project = file.project
+    else:
+        actor = None
+        project = owner or file.project
+    entries = []
+    for event, lines in statements:
+        cites = file.cites if lines.start in our_lines else ()
+        placed = replace(event, topic=topic, scope=scope, actor=actor, project=project, cites=cites)
+        entries.append(Entry(placed, lines))
+    return entries
 
 
 def without_statements(text: str, is_gone: Callable[[str], bool]) -> str:
-    """Derived text, less each statement that cites an event that is gone."""
+    """Return derived text less each statement that cites an event for whose id `is_gone` is true."""
     gone = set(filter(is_gone, cited_ids(text)))
     if not gone:
         return text
-    statements = read_statements("topics/text.md", text, times.now())
-    dropped = {number for event, lines in statements if gone & set(cited_ids(event.content)) for number in lines}
-    lines = enumerate(split_lines(text))
-    return "\n".join(line for number, line in lines if number not in dropped and not gone & set(cited_ids(line)))
+    dropped: set[int] = set()
+    for event, lines in read_statements("topics/text.md", text, times.now()):
+        if gone.intersection(cited_ids(event.content)):
+            dropped.update(lines)
+    kept = []
+    for number, line in enumerate(split_lines(text)):
+        # A heading can cite too, and its line belongs to no statement.
+        if number not in dropped and gone.isdisjoint(cited_ids(line)):
+            kept.append(line)
+    return "\n".join(kept)
+
+
+def _without_markers(lines: Sequence[str]) -> list[str]:
+    return [line for line in lines if not _MARKER.fullmatch(line)]
 
 
 def _paragraphs(*parts: Sequence[str]) -> str:
-    return "\n\n".join(filter(None, ("\n".join(part).strip("\n") for part in parts)))
+    texts = ["\n".join(part).strip("\n") for part in parts]
+    return "\n\n".join(text for text in texts if text)
+
+
+def _one_line(value: object) -> str:
+    return " ".join(str(value or "").split())
+
+
+def _percent_encoded(match: re.Match[str]) -> str:
+    return "".join(f"%{byte:02x}" for byte in match[0].encode())

@@ -18,20 +18,37 @@ SEARCHED_FOLDERS = ("memories", "memory", "conversations", "pruned", "topics")
 MEMORY_FILE = "MEMORY.md"
 RECENT_FILE = "RECENT_EVENTS.md"
 CHANGES_FILE = ".changes"
-MAX_FILE_BYTES = 50_000_000
+MAX_FILE_BYTES = 50_000_000  # a file is read whole, so this bounds the memory that one can take
 
-_LOCK_SECONDS = 60
-_MAX_CHANGES_BYTES = 64_000
+_LOCK_FILE = ".lock"
+_LOCK_SECONDS = 60  # a holder that takes longer is taken to be stuck
+_LOCK_POLL_SECONDS = 0.002  # a write holds the lock briefly, so a waiting one should try again soon
+_MAX_CHANGES_BYTES = 64_000  # then the list starts afresh, which costs each follower one scan
+_NOT_FOR_GIT = (_LOCK_FILE, CHANGES_FILE, ".*.tmp", "recovered/", "audit/")
 
 Signature = tuple[int, int, int, int]
 
 
 def signature(status: os.stat_result) -> Signature:
-    """Changes whenever the file does. The change time catches tools that put the old modification time back."""
+    """Return a value that changes whenever the file does."""
+    # The change time catches tools that put the old modification time back.
     return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
 
 
+def decode(name: str, data: bytes) -> str:
+    """Return the bytes of the file `name` as text, less any byte order mark. Raise StorageError if it is not UTF-8."""
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise StorageError(f"{name} is not UTF-8 and was skipped. Save it as UTF-8.") from None
+
+
 class Workspace:
+    """The folder that holds a memory's files. It is created if it is missing.
+
+    Its methods take a file's `name`: the path from `root`, with forward slashes.
+    """
+
     def __init__(self, root: Path) -> None:
         try:
             root.mkdir(parents=True, exist_ok=True)
@@ -39,20 +56,27 @@ class Workspace:
             raise StorageError(f"workspace: {root} cannot be used as a folder: {error.strerror}.") from None
         self.root = root.resolve()
         self._threads = threading.RLock()
-        self._processes = filelock.FileLock(self.root / ".lock", _LOCK_SECONDS, thread_local=False, poll_interval=0.002)
+        self._processes = filelock.FileLock(
+            self.root / _LOCK_FILE, _LOCK_SECONDS, thread_local=False, poll_interval=_LOCK_POLL_SECONDS
+        )
+        # One value, so that no thread sees the signature of one file with the config of another.
         self._config: tuple[Signature | None, Config] = (None, Config())
 
     def path(self, name: str) -> Path:
-        """No link is followed, wherever it leads: a cloned repository may bring any link with it."""
+        """Return the path for a name. Raise StorageError if it is a link, lies behind one or leaves the workspace.
+
+        No link is followed, wherever it leads: a cloned repository may bring any link with it.
+        """
         path = self.root / name
-        if os.path.normcase(os.path.realpath(path)) != os.path.normcase(path) or not path.is_relative_to(self.root):
+        is_direct = os.path.normcase(os.path.realpath(path)) == os.path.normcase(path)
+        if not is_direct or not path.is_relative_to(self.root):
             raise StorageError(
                 f"{name} is a link, or behind one, and links are not followed. Put the real thing there."
             )
         return path
 
     def status(self, name: str) -> os.stat_result | None:
-        """None when there is no such file."""
+        """Return a file's status, or None when there is no such file. Raise StorageError if it is no ordinary file."""
         try:
             status = self.path(name).lstat()
         except (FileNotFoundError, NotADirectoryError):
@@ -62,37 +86,44 @@ class Workspace:
         return status
 
     def read(self, name: str) -> bytes:
-        """Empty when there is no such file."""
+        """Return a file's bytes, or none when there is no such file. Raise StorageError if it cannot be read."""
         try:
             status = self.status(name)
-            if status and status.st_size > MAX_FILE_BYTES:
+            if status is None:
+                return b""
+            if status.st_size > MAX_FILE_BYTES:
                 raise StorageError(f"{name} is over the limit of 50 MB and was skipped. Split it.")
-            return (self.root / name).read_bytes() if status else b""
+            return (self.root / name).read_bytes()
         except FileNotFoundError:
             return b""
         except OSError as error:
             raise StorageError(f"{name} cannot be read: {error.strerror}.") from None
 
     def read_text(self, name: str) -> str:
+        """Return a file's text, or "" when there is no such file. Raise StorageError if it cannot be read as UTF-8."""
         return decode(name, self.read(name))
 
     def replace(self, name: str, text: str) -> None:
-        """Call with the lock held."""
+        """Replace a file durably and announce it. Call with the lock held."""
         replace_file(self.path(name), text.encode())
         self.announce([name])
 
     def announce(self, names: Iterable[str]) -> None:
         """List changed files where every process looks on every call, which spares them a scan of all files."""
         status = self.status(CHANGES_FILE)
-        with (self.root / CHANGES_FILE).open("wb" if status and status.st_size > _MAX_CHANGES_BYTES else "ab") as file:
+        is_full = status is not None and status.st_size > _MAX_CHANGES_BYTES
+        with (self.root / CHANGES_FILE).open("wb" if is_full else "ab") as file:
             file.write(b"".join(os.fsencode(name) + b"\n" for name in names))
 
     @contextlib.contextmanager
     def lock(self) -> Iterator[None]:
-        """Keep out other writers. The system frees the lock when its holder dies, so it is never stale."""
+        """Keep out every other writer, thread or process. An OSError inside the block becomes a StorageError.
+
+        The holder may take the lock again. The system frees it when its holder dies, so it is never stale.
+        """
         try:
             with self._threads:
-                self.status(".lock")
+                self.status(_LOCK_FILE)  # raises if it is a link
                 with self._processes:
                     yield
         except filelock.Timeout:
@@ -101,30 +132,31 @@ class Workspace:
             raise StorageError(f"{error.filename or self.root} cannot be written: {error.strerror}.") from error
 
     def config(self) -> Config:
+        """Return the workspace's config, which is read again whenever its file has changed.
+
+        A link or a folder in the file's place gives the defaults and a warning. A wrong value raises InputError.
+        """
         try:
             status = self.status(CONFIG_FILE)
         except StorageError as error:
             return Config(warnings=(str(error),))
         if status is None:
             return Config()
-        if signature(status) != self._config[0]:
-            self._config = (signature(status), parse_config(read_object(self.root / CONFIG_FILE)))
-        return self._config[1]
+        read_at, config = self._config
+        if signature(status) != read_at:
+            config = parse_config(read_object(self.root / CONFIG_FILE))
+            self._config = (signature(status), config)
+        return config
 
     def keep_out_of_git(self) -> None:
-        wanted = [b".lock", CHANGES_FILE.encode(), b".*.tmp", b"recovered/", b"audit/"]
+        """Add to `.gitignore` the files that belong to this machine alone. This takes the lock if any is missing."""
+        wanted = [pattern.encode() for pattern in _NOT_FOR_GIT]
         if self.config().file_per_machine:
             wanted.append(RECENT_FILE.encode())
         if set(wanted) <= set(self.read(".gitignore").split()):
             return
         with self.lock():
             present = self.read(".gitignore")
-            missing = [line for line in wanted if line not in present.split()]
-            replace_file(self.path(".gitignore"), b"".join(line + b"\n" for line in [*present.splitlines(), *missing]))
-
-
-def decode(name: str, data: bytes) -> str:
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise StorageError(f"{name} is not UTF-8 and was skipped. Save it as UTF-8.") from None
+            missing = [pattern for pattern in wanted if pattern not in present.split()]
+            lines = [*present.splitlines(), *missing]
+            replace_file(self.path(".gitignore"), b"".join(line + b"\n" for line in lines))

@@ -2,11 +2,13 @@
 
 import contextlib
 import hashlib
+import logging
 import os
 import platform
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from session_memory.domain.errors import StorageError
 from session_memory.domain.event import Event
@@ -15,99 +17,150 @@ from session_memory.journal.entry import file_header, format_entry
 from session_memory.journal.workspace import MAX_FILE_BYTES, Workspace
 from session_memory.system.files import sync_folder
 
+_log = logging.getLogger(__name__)
+
+# The start of "- [Decision] Buy oak", but not of "- [Tags] wood" or "- [x] Done"
 _EVENT_BULLET = re.compile(r"^[-*+][ \t]+\[(?!tags\]|[ x]\])", re.I | re.M)
 _FULL_BYTES = MAX_FILE_BYTES // 10  # each write rereads its part, so parts stay small whatever the config says
+# A machine's name is part of each of its file names, so both halves are short.
+_HOST_CHARACTERS = 20
+_CLONE_DIGITS = 6
 
 
 @dataclass
-class _Part:
+class _Addition:
+    """The new entries for one day file, and how full they leave it."""
+
     file: DayFile
     events: int
     size: int
     lead: str  # what must stand before the first new entry
     entries: list[str] = field(default_factory=list)
 
+    def is_full(self, max_events: int) -> bool:
+        return self.events >= max_events or self.size >= _FULL_BYTES
+
+    def add(self, event: Event) -> None:
+        entry = format_entry(event)
+        self.entries.append(entry)
+        self.events += 1
+        self.size += len(entry.encode())
+
 
 def append(workspace: Workspace, events: Sequence[Event], known_files: Iterable[str]) -> None:
-    """Returns once every entry is on disk, at one fsync a file. Call with the lock held."""
-    parts = _lay_out(workspace, events, known_files)
+    """Append events to their day files and return once all are on disk, at one fsync a file.
+
+    Call with the lock held. `known_files` are the paths in the workspace, among which each day's last part is found.
+    If any write fails, the whole batch is taken back.
+    """
+    additions = _lay_out(workspace, events, list(known_files))
     with contextlib.ExitStack() as undo:
-        for part in parts:
-            undo.enter_context(_appended(workspace, part))
-        workspace.announce(part.file.name for part in parts)
-
-
-def _lay_out(workspace: Workspace, events: Sequence[Event], known_files: Iterable[str]) -> list[_Part]:
-    config = workspace.config()
-    machine = machine_name(workspace) if config.file_per_machine else ""
-    known = list(known_files)
-    parts: dict[DayFile, list[_Part]] = {}
-    for event in events:
-        first = DayFile("conversations" if event.kind == "turn" else "memories", event.timestamp.date(), machine)
-        if first not in parts:
-            workspace.path(first.folder)
-            parts[first] = [_usable_part(workspace, _last_part(first, known))]
-        part = parts[first][-1]
-        while part.events >= config.max_events or part.size >= _FULL_BYTES:
-            part = _usable_part(workspace, part.file.next())
-            parts[first].append(part)
-        part.entries.append(format_entry(event))
-        part.events += 1
-        part.size += len(part.entries[-1].encode())
-    return [part for day in parts.values() for part in day if part.entries]
-
-
-def _last_part(first: DayFile, known: Sequence[str]) -> DayFile:
-    stem = first.name.removesuffix("md")
-    others = (DayFile.parse(name) for name in known if name.startswith(stem))
-    return max([first, *(other for other in others if other and other._replace(part=1) == first)])
-
-
-def _usable_part(workspace: Workspace, file: DayFile) -> _Part:
-    """A file that cannot be read stays as it is, and the day goes on in the next part."""
-    while True:
-        try:
-            text = workspace.read_text(file.name)
-            break
-        except StorageError:
-            if not os.path.lexists(workspace.root / file.name):
-                raise
-            file = file.next()
-    if not text:
-        return _Part(file, 0, 0, file_header(file.day) + "\n")
-    # Editors often drop the final newline; without one our heading would join the person's last line.
-    return _Part(file, len(_EVENT_BULLET.findall(text)), len(text.encode()), "\n" if text[-1] == "\n" else "\n\n")
-
-
-@contextlib.contextmanager
-def _appended(workspace: Workspace, part: _Part) -> Iterator[None]:
-    """Append and sync; take it back if this or anything later in the batch fails."""
-    path = workspace.path(part.file.name)
-    if not path.parent.exists():
-        path.parent.mkdir()
-        sync_folder(workspace.root)
-    size = path.stat().st_size if path.exists() else None
-    try:
-        with path.open("ab") as file:
-            file.write((part.lead + "\n".join(part.entries)).encode())
-            file.flush()
-            os.fsync(file.fileno())
-        if size is None:
-            sync_folder(path.parent)
-        yield
-    except BaseException:
-        with contextlib.suppress(OSError):
-            if size is None:
-                path.unlink()
-            else:
-                os.truncate(path, size)
-        with contextlib.suppress(OSError, StorageError):
-            workspace.announce([part.file.name])
-        raise
+        for addition in additions:
+            undo.enter_context(_appended(workspace, addition))
+        workspace.announce(addition.file.name for addition in additions)
 
 
 def machine_name(workspace: Workspace) -> str:
-    """Differs between two clones, also on one host or on two hosts with one name."""
-    host = re.sub(r"[^a-z0-9]+", "-", platform.node().partition(".")[0].lower()).lstrip("0123456789-")[:20]
-    clone = repr((platform.node(), workspace.root.as_posix(), workspace.root.stat().st_ino))
-    return f"{host or 'host'}-{hashlib.sha256(clone.encode()).hexdigest()[:6]}"
+    """Return the name that this clone of a workspace puts in its file names, such as `laptop-3fa9c1`.
+
+    It differs between two clones, also on one host or on two hosts with one name.
+    """
+    node = platform.node()
+    host = node.partition(".")[0].lower()
+    host = re.sub(r"[^a-z0-9]+", "-", host)
+    host = host.lstrip("0123456789-")[:_HOST_CHARACTERS]  # in a day file's name it must start with a letter
+    clone = repr((node, workspace.root.as_posix(), workspace.root.stat().st_ino))
+    digest = hashlib.sha256(clone.encode()).hexdigest()[:_CLONE_DIGITS]
+    return f"{host or 'host'}-{digest}"
+
+
+def _lay_out(workspace: Workspace, events: Sequence[Event], known_files: Sequence[str]) -> list[_Addition]:
+    """Decide which file each event goes to, without writing anything."""
+    config = workspace.config()
+    machine = machine_name(workspace) if config.file_per_machine else ""
+    days: dict[DayFile, list[_Addition]] = {}
+    for event in events:
+        folder = "conversations" if event.kind == "turn" else "memories"
+        first_part = DayFile(folder, event.timestamp.date(), machine)
+        if first_part not in days:
+            workspace.path(folder)  # raises if the folder is a link
+            days[first_part] = [_start_addition(workspace, _last_part(first_part, known_files))]
+        parts = days[first_part]
+        while parts[-1].is_full(config.max_events):
+            parts.append(_start_addition(workspace, parts[-1].file.next()))
+        parts[-1].add(event)
+
+    additions = []
+    for parts in days.values():
+        additions += [part for part in parts if part.entries]
+    return additions
+
+
+def _last_part(first_part: DayFile, known_files: Sequence[str]) -> DayFile:
+    stem = first_part.name.removesuffix("md")
+    last = first_part
+    for name in known_files:
+        if not name.startswith(stem):
+            continue
+        other = DayFile.parse(name)
+        if other and other._replace(part=1) == first_part:
+            last = max(last, other)
+    return last
+
+
+def _start_addition(workspace: Workspace, file: DayFile) -> _Addition:
+    file, text = _first_readable_part(workspace, file)
+    if not text:
+        return _Addition(file, events=0, size=0, lead=file_header(file.day) + "\n")
+    # Editors often drop the final newline; without one our heading would join the person's last line.
+    lead = "\n" if text.endswith("\n") else "\n\n"
+    return _Addition(file, events=len(_EVENT_BULLET.findall(text)), size=len(text.encode()), lead=lead)
+
+
+def _first_readable_part(workspace: Workspace, file: DayFile) -> tuple[DayFile, str]:
+    """Return a part and its text. A file that cannot be read stays as it is, and the day goes on in the next part."""
+    while True:
+        try:
+            return file, workspace.read_text(file.name)
+        except StorageError:
+            if not os.path.lexists(workspace.root / file.name):
+                raise
+            _log.debug("%s cannot be read, so the day goes on in its next part.", file.name, exc_info=True)
+            file = file.next()
+
+
+@contextlib.contextmanager
+def _appended(workspace: Workspace, addition: _Addition) -> Iterator[None]:
+    """Append and sync; take it back if this or anything later in the batch fails."""
+    path = workspace.path(addition.file.name)
+    if not path.parent.exists():
+        path.parent.mkdir()
+        sync_folder(workspace.root)
+    old_size = path.stat().st_size if path.exists() else None
+    text = addition.lead + "\n".join(addition.entries)
+    try:
+        with path.open("ab") as file:
+            file.write(text.encode())
+            file.flush()
+            os.fsync(file.fileno())
+        if old_size is None:
+            sync_folder(path.parent)
+        yield
+    except BaseException:
+        _take_back(workspace, addition.file.name, path, old_size)
+        raise
+
+
+def _take_back(workspace: Workspace, name: str, path: Path, old_size: int | None) -> None:
+    """Put a file back as it was. A failure here is only logged, so that the caller hears of the first one."""
+    try:
+        if old_size is None:
+            path.unlink()
+        else:
+            os.truncate(path, old_size)
+    except OSError:
+        _log.debug("A failed write to %s could not be taken back.", name, exc_info=True)
+    try:
+        workspace.announce([name])
+    except (OSError, StorageError):
+        _log.debug("A failed write to %s could not be announced.", name, exc_info=True)

@@ -1,17 +1,18 @@
 """Hand-written Markdown as notes: each passage, with what its headings say about it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from session_memory.journal.foreign.blocks import without_code
-from session_memory.journal.foreign.passages import Page, Passage, pieces
+from session_memory.journal.foreign.passages import Excerpt, Passage, pieces, read_passages
 from session_memory.journal.foreign.sections import Section, read_sections
 from session_memory.journal.foreign.stamps import Stamp
-
-MOST_TAGS = 50  # each is copied to every note that it is for
+from session_memory.journal.foreign.tags import apply_tags
 
 
 class Note(NamedTuple):
+    """The text that becomes one event, and the lines that hold it."""
+
     lines: range
     text: str
     stamp: Stamp
@@ -19,77 +20,89 @@ class Note(NamedTuple):
     above: tuple[str, ...] = ()  # further headings that would be found nowhere else
     category: str | None = None
     tags: tuple[str, ...] = ()
-    label: bool = False  # a title or an empty section: to be found, but nothing that happened
+    is_label: bool = False  # a title or an empty section: to be found, but nothing that happened
 
 
 def read_notes(lines: Sequence[str], stamp: Stamp | None, after: Stamp | None = None) -> list[Note]:
-    """`stamp` is the file's, or None for long-term notes. `after` is that of the entry just before these lines."""
+    """Return the notes in some lines of a file, in their order.
+
+    `stamp` is the file's, or None for long-term notes. `after` is that of the sealed entry just before these lines.
+    """
     lines = [line.rstrip() for line in lines]
-    page = Page(lines, without_code(lines), timed=stamp is not None)
-    sections = read_sections(page, stamp or Stamp())
+    excerpt = Excerpt(lines, without_code(lines), timed=stamp is not None)
+    sections = read_sections(excerpt, stamp or Stamp())
     notes: list[Note] = []
-    parents: list[Section] = []
-    for index, section in enumerate(sections):
-        parents = [parent for parent in parents if parent.level < section.level]
-        is_leaf = index + 1 == len(sections) or sections[index + 1].level <= section.level
-        notes += _notes(page, section, parents, is_leaf, None if index else after)
-        parents.append(section)
     for section in sections:
-        if section.words and not section.quoted:
-            label = section.is_title or not section.stamped
-            category, words = section.categorised()
-            notes.append(Note(section.lines, words, section.stamp, category=category, label=label))
+        notes += _section_notes(excerpt, section, after)
+        after = None  # it reaches no further than the first heading
+    for section in sections:
+        if section.words and not section.is_quoted:
+            notes.append(_heading_note(section))
     return sorted(notes, key=lambda note: note.lines.start)
 
 
-def _notes(page: Page, section: Section, parents: list[Section], is_leaf: bool, after: Stamp | None) -> Iterator[Note]:
-    is_entry = not section.is_title and bool(section.words or (section.stamped and section.stamp.clock))
-    passages = page.passages(section.body, section.stamp, together=is_entry and page.timed)
-    parts = [(each, text, lines) for each in _tagged(passages) for text, lines in pieces(each) if text.strip()]
-    section.has_text = bool(parts)
-    for passage, text, lines in parts:
-        stamp = after if after and passage.category else section.stamp
-        if passage.stamp:
-            stamp = passage.stamp
-        plain = not (passage.category or passage.stamp)
-        above = [
-            each
-            for each in (*parents, section)
-            if each.words and (plain and not each.quoted if each.is_title else each is section or not each.has_text)
-        ]
-        for each in above:
-            each.quoted = True
-        if len(parts) == 1:  # what only this note uses goes with it
-            with_heading = is_entry and is_leaf and page.timed
-            lines = range(section.lines.start if with_heading else passages[0].start, passages[-1].stop)
-        category, heading = passage.category, "" if section.is_title else section.words
-        if heading and not category:
-            category, heading = section.categorised()
-        further = tuple(each.words for each in above if each is not section or section.is_title)
-        yield Note(lines, text.strip(), stamp, heading, further, category, passage.tags)
+def _section_notes(excerpt: Excerpt, section: Section, after: Stamp | None) -> list[Note]:
+    """Return the notes for the text between a heading and the next one."""
+    is_one_entry = excerpt.timed and section.opens_entry()
+    passages = read_passages(excerpt, section.body, section.stamp, together=is_one_entry)
+    found = []
+    for passage in apply_tags(passages):
+        for text, lines in pieces(passage):
+            if text.strip():
+                found.append((passage, text.strip(), lines))
+    section.has_text = bool(found)
+
+    notes = []
+    for passage, text, lines in found:
+        if len(found) == 1:  # what only this note uses goes with it
+            owns_heading = is_one_entry and not section.has_subsections
+            start = section.lines.start if owns_heading else passages[0].start
+            lines = range(start, passages[-1].stop)
+        category, heading = _category_and_heading(section, passage)
+        stamp = _stamp_of(section, passage, after)
+        above = _quote_headings(section, passage)
+        notes.append(Note(lines, text, stamp, heading, above, category, passage.tags))
+    return notes
 
 
-def _tagged(passages: list[Passage]) -> list[Passage]:
-    """A `[Tags]` bullet is for the passages since the one before it; if it is the only one, for all."""
-    lists = [each for each in passages if _is_tags(each)]
-    if len(lists) == 1:
-        passages = [*(each for each in passages if each is not lists[0]), *lists]
-    found: list[Passage] = []
-    targets: list[Passage] = []
-    for each in passages:
-        if targets and _is_tags(each):
-            tags = tuple(dict.fromkeys((*targets[0].tags, *filter(None, map(str.strip, each.text[0].split(","))))))
-            if len(targets[0].tags) < len(tags) <= MOST_TAGS:
-                for target in targets:
-                    target.tags = tags
-                continue
-        if targets and targets[0].tags:
-            targets = []
-        found.append(each)
-        if any(map(str.strip, each.text)):
-            targets.append(each)
-    return found
+def _category_and_heading(section: Section, passage: Passage) -> tuple[str | None, str]:
+    if section.is_title or not section.words:
+        return passage.category, ""
+    if passage.category:
+        return passage.category, section.words
+    return section.categorised()
 
 
-def _is_tags(passage: Passage) -> bool:
-    return (passage.category or "").casefold() == "tags" and len(passage.text) == 1
+def _stamp_of(section: Section, passage: Passage, after: Stamp | None) -> Stamp:
+    if passage.stamp:
+        return passage.stamp
+    if after and passage.category:  # a bullet that a person added below one of our entries
+        return after
+    return section.stamp
+
+
+def _quote_headings(section: Section, passage: Passage) -> tuple[str, ...]:
+    """Mark the headings that a note holds as quoted, and return the words of those other than its nearest."""
+    is_plain = not passage.category and not passage.stamp
+    above = []
+    for each in (*section.parents, section):
+        if not each.words:
+            continue
+        if each.is_title:
+            # A title is quoted once, by the first note that has no time or category of its own.
+            if is_plain and not each.is_quoted:
+                each.is_quoted = True
+                above.append(each.words)
+        elif each is section:
+            each.is_quoted = True
+        elif not each.has_text:
+            each.is_quoted = True
+            above.append(each.words)
+    return tuple(above)
+
+
+def _heading_note(section: Section) -> Note:
+    """Return a heading that no note quotes as a note of its own, so that its words can be found."""
+    category, words = section.categorised()
+    is_label = section.is_title or not section.has_own_stamp
+    return Note(section.lines, words, section.stamp, category=category, is_label=is_label)

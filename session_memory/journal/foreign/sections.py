@@ -2,104 +2,188 @@
 
 import contextlib
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from session_memory.journal.foreign.blocks import HTML_HEADING, Block, outer_blocks
-from session_memory.journal.foreign.passages import Page, split_category
-from session_memory.journal.foreign.stamps import Stamp, find_stamp, find_year
+from session_memory.journal.foreign.passages import Excerpt, split_category
+from session_memory.journal.foreign.stamps import Stamp, StampMatch, find_stamp, find_year
 
+# "2026-03-15 10:30:00", as our own headings have it
 _USUAL_HEADING = re.compile(r"20\d\d-\d\d-\d\d \d\d:\d\d(?::\d\d)?")
+# The start of "Date: 2026-03-15" or "- **Time**: 2:30 PM"
 _FIELD = re.compile(r"[-*_ ]*(?:date|time|timestamp|when|logged)[*_]*:", re.I)
+# "**09:00 Roof**:"
 _BOLD = re.compile(r"\*\*([^*]+)\*\*:?")
-_LONGEST_HEADING = 300
-_BELOW_ALL = 7
-_TAKEN = "a field that has been read"
+# The marks around "## Roof ##"
+_HASHES = re.compile(r"^#+|\s#+$")
+
+_LONGEST_HEADING = 300  # a heading is copied into its notes, so a longer line counts as text
+_FIELD_LINES = 6  # a field further from the heading is part of the text, and does not speak for the section
+_BELOW_ALL = 7  # the level of a line that only acts as a heading; Markdown has six
+_UNDERLINED_LINES = 2  # the words and the line of dashes
+# Stands in `Excerpt.structure` for a field, so that it is not read again as a heading or a timed line.
+_USED_FIELD = "a field that has been read"
 
 
 @dataclass(slots=True)
 class Section:
+    """A heading and the blocks up to the next one. The text before any heading is a section of level 0."""
+
     level: int
     lines: range  # of the heading
-    words: str
+    words: str  # the heading, less its date and time where they can go without loss
     stamp: Stamp
-    body: list[Block]
-    stamped: bool = False  # by its own heading
+    parents: tuple["Section", ...] = ()  # outermost first
+    has_own_stamp: bool = False  # from its heading or its fields
     is_title: bool = False
+    body: list[Block] = field(default_factory=list)
+    has_subsections: bool = False
+    # These two are filled in as the notes are read.
     has_text: bool = False
-    quoted: bool = False  # some note holds the words
+    is_quoted: bool = False  # some note holds the words
+
+    def opens_entry(self) -> bool:
+        """Tell whether the heading names a subject or a time, so that in a log the text under it is one event."""
+        return not self.is_title and (bool(self.words) or self._has_own_time())
 
     def categorised(self) -> tuple[str | None, str]:
-        """The category and the other words of `## 10:30 [Decision] Ship it`."""
-        category, rest = split_category(self.words)
-        return (category, rest) if rest and self.stamped and self.stamp.clock else (None, self.words)
+        """Return the category and the other words of `## 10:30 [Decision] Ship it`, or else None and all the words."""
+        if self._has_own_time():
+            category, rest = split_category(self.words)
+            if rest:
+                return category, rest
+        return None, self.words
+
+    def _has_own_time(self) -> bool:
+        return self.has_own_stamp and self.stamp.clock is not None
 
 
-def read_sections(page: Page, stamp: Stamp) -> list[Section]:
-    blocks = list(outer_blocks(page.lines, page.shapes))
-    sections = [Section(0, range(0), "", _with_fields(page, 0, stamp), [])]
-    parents, last = sections[:], sections[0].stamp  # `last` is the latest stamp that has a day
+def read_sections(excerpt: Excerpt, file_stamp: Stamp) -> list[Section]:
+    """Return the sections of an excerpt in their order, starting with the text before any heading."""
+    # All blocks are found first, since reading a field changes `excerpt.structure`.
+    blocks = list(outer_blocks(excerpt.lines, excerpt.structure))
+    current = Section(0, range(0), "", _with_fields(excerpt, 0, file_stamp))
+    sections = [current]
+    latest = current.stamp  # the latest stamp that has a day, or else the latest year
     for block in blocks:
-        heading = _heading(page, block, last)
+        heading = _as_heading(excerpt, block, latest)
         if heading is None:
-            sections[-1].body.append(Block("text", block.lines) if block.kind == "heading" else block)
+            current.body.append(Block("text", block.lines) if block.kind == "heading" else block)
             continue
-        level, words = heading
-        while parents[-1].level >= level:
-            parents.pop()
-        around = parents[-1].stamp
-        own, words = _heading_stamp(words, around, last) if page.timed else (None, words)
-        stamp = _with_fields(page, block.lines.stop, own or around)
-        section = Section(level, block.lines, words, stamp, [], stamped=bool(own) or stamp != around)
-        section.is_title = level == 1 and not (own and own.clock) and (bool(own) or len(sections) == 1)
-        last = stamp if stamp.day else last._replace(year=find_year(words) or last.year)
-        sections.append(section)
-        parents.append(section)
+        current = _open_section(excerpt, block.lines, heading, current, latest)
+        sections.append(current)
+        if current.stamp.day:
+            latest = current.stamp
+        else:
+            year = find_year(current.words) or latest.year
+            latest = latest._replace(year=year)
     return sections
 
 
-def _heading(page: Page, block: Block, last: Stamp) -> tuple[int, str] | None:
-    line = page.lines[block.lines.start].strip()
+def _open_section(
+    excerpt: Excerpt, lines: range, heading: tuple[int, str], previous: Section, latest: Stamp
+) -> Section:
+    level, words = heading
+    parent = previous
+    while parent.level >= level:
+        parent = parent.parents[-1]
+    parent.has_subsections = True
+
+    own = None
+    if excerpt.timed:
+        own, words = _heading_stamp(words, parent.stamp, latest)
+    stamp = _with_fields(excerpt, lines.stop, own or parent.stamp)
+    has_own_stamp = own is not None or stamp != parent.stamp
+    # A top heading is a title if it gives only a day, or if it is the first and gives no time either.
+    could_be_title = previous.level == 0 if own is None else own.clock is None
+    return Section(level, lines, words, stamp, (*parent.parents, parent), has_own_stamp, level == 1 and could_be_title)
+
+
+def _as_heading(excerpt: Excerpt, block: Block, latest: Stamp) -> tuple[int, str] | None:
+    """Return the level and the words of a block that is a heading or acts as one."""
+    line = excerpt.lines[block.lines.start].strip()
     if len(line) > _LONGEST_HEADING:
         return None
-    if block.kind == "heading" and len(block.lines) == 1:
+    if block.kind == "heading":
+        return _written_heading(block, line)
+    if block.kind != "text" or len(block.lines) > 1 or not excerpt.timed:
+        return None
+    if excerpt.structure[block.lines.start] == _USED_FIELD:
+        return None
+    return _implied_heading(line, latest)
+
+
+def _written_heading(block: Block, line: str) -> tuple[int, str] | None:
+    if len(block.lines) == 1:
         html = HTML_HEADING.fullmatch(line)
-        return block.level, (html[2] if html else re.sub(r"^#+|\s#+$", "", line)).strip()
-    if block.kind == "heading":  # underlined, unless the line of dashes was meant as a rule after prose
-        return (block.level, line) if len(block.lines) == 2 and not line.endswith(".") else None
-    if block.kind == "text" and len(block.lines) == 1 and page.timed and page.shapes[block.lines.start] != _TAKEN:
-        # A date alone on its line, or a bold line with a time, does the work of a heading.
-        bold = _BOLD.fullmatch(line)
-        found = find_stamp(line, last, anywhere=bool(bold))
-        if found and ((found.stamp.day and not found.rest) or (bold and found.stamp.clock)):
-            return _BELOW_ALL, bold[1] if bold else line
+        words = html[2] if html else _HASHES.sub("", line)
+        return block.level, words.strip()
+    # Underlined, unless the line of dashes was meant as a rule after prose.
+    if len(block.lines) == _UNDERLINED_LINES and not line.endswith("."):
+        return block.level, line
     return None
 
 
-def _heading_stamp(text: str, around: Stamp, last: Stamp) -> tuple[Stamp | None, str]:
-    if _USUAL_HEADING.fullmatch(text):
-        with contextlib.suppress(ValueError):
-            moment = datetime.fromisoformat(text)
-            return Stamp(moment.date(), moment.time()), ""
-    found = find_stamp(text, last, anywhere=True)
+def _implied_heading(line: str, latest: Stamp) -> tuple[int, str] | None:
+    """A date alone on its line, or a bold line with a time, does the work of a heading."""
+    bold = _BOLD.fullmatch(line)
+    found = find_stamp(line, latest, anywhere=bold is not None)
     if found is None:
-        return None, text
-    day, clock = found.stamp.day, found.stamp.clock
-    if day and around.day and not (found.leads or around.loose or (clock and (day - around.day).days <= 1)):
-        return None, text  # "Plan for 2026-04-01" was not written on that day
+        return None
+    is_bare_date = found.stamp.day is not None and not found.rest
+    is_bold_time = bold is not None and found.stamp.clock is not None
+    if not is_bare_date and not is_bold_time:
+        return None
+    return _BELOW_ALL, bold[1] if bold else line
+
+
+def _heading_stamp(words: str, around: Stamp, latest: Stamp) -> tuple[Stamp | None, str]:
+    """Return the stamp that a heading gives, if any, and its other words. `around` is that of the heading above."""
+    if _USUAL_HEADING.fullmatch(words):
+        with contextlib.suppress(ValueError):
+            moment = datetime.fromisoformat(words)
+            return Stamp(moment.date(), moment.time()), ""
+    found = find_stamp(words, latest, anywhere=True)
+    if found is None or _is_only_mentioned(found, around):
+        return None, words
+    day = found.stamp.day
+    clock = found.stamp.clock
     if day == around.day and clock is None:
         clock = around.clock
-    return Stamp(day or last.day, clock, loose=bool(day) and not found.leads), found.rest if day or last.day else text
+    stamp = Stamp(day or latest.day, clock, loose=day is not None and not found.leads)
+    # A time with no day makes no timestamp, so it stays in the text.
+    return stamp, found.rest if stamp.day else words
 
 
-def _with_fields(page: Page, start: int, stamp: Stamp) -> Stamp:
-    """`Date:` and `Time:` lines near the top of a section speak for all of it."""
-    for number, line in enumerate(page.shapes[start : start + 6] if page.timed else (), start):
+def _is_only_mentioned(found: StampMatch, around: Stamp) -> bool:
+    """Tell whether a date is not the day of writing, as in "Plan for 2026-04-01" in a file whose day is known."""
+    if found.stamp.day is None or around.day is None or found.leads or around.loose:
+        return False
+    days_ahead = (found.stamp.day - around.day).days
+    # With a time it still dates the section, unless it is later than the next day: that is an appointment.
+    return found.stamp.clock is None or days_ahead > 1
+
+
+def _with_fields(excerpt: Excerpt, start: int, stamp: Stamp) -> Stamp:
+    """Complete a stamp from the `Date:` and `Time:` lines near the top of a section, which speak for all of it."""
+    if not excerpt.timed:
+        return stamp
+    for number, line in enumerate(excerpt.structure[start : start + _FIELD_LINES], start):
         if line.startswith("#"):
             break
-        if _FIELD.match(line) and (found := find_stamp(line, stamp, anywhere=False)):
-            day, clock = found.stamp.day, found.stamp.clock
-            if not (day and stamp.day and not stamp.loose and day != stamp.day) and not (clock and stamp.clock):
-                stamp = Stamp(day or stamp.day, clock or stamp.clock, loose=stamp.loose or not stamp.day)
-                page.shapes[number] = _TAKEN
+        if not _FIELD.match(line):
+            continue
+        found = find_stamp(line, stamp, anywhere=False)
+        if found is None or _contradicts(found.stamp, stamp):
+            continue
+        loose = stamp.loose or stamp.day is None
+        stamp = Stamp(found.stamp.day or stamp.day, found.stamp.clock or stamp.clock, loose)
+        excerpt.structure[number] = _USED_FIELD
     return stamp
+
+
+def _contradicts(given: Stamp, known: Stamp) -> bool:
+    is_other_day = given.day is not None and known.has_firm_day() and given.day != known.day
+    is_second_time = given.clock is not None and known.clock is not None
+    return is_other_day or is_second_time
