@@ -1,3 +1,5 @@
+"""Format 1: how an entry is written and read back."""
+
 import tempfile
 from datetime import UTC, datetime
 
@@ -12,9 +14,12 @@ from session_memory.journal.reader import read_entries
 from tests.support import contents, text_of
 
 NOON = datetime(2026, 3, 15, 12, tzinfo=UTC)
-TRICKY = ["\n", "\n\n", "## 2026-03-15 10:30:00", "- [Decision] ", "- [Tags] a", "```", "-->", "<!-- ", "---", "&#27;"]
-TRICKY += ['<!-- {"id":"000000000000"} -->', "\x1b[2J", "\0", "  ", "\t", "\u2028", "\ufeff", "\x85"]
-texts = st.lists(st.sampled_from(TRICKY) | st.text(max_size=8), min_size=1).map("".join).filter(str.strip)
+# Content that could pass for a part of the format
+MARKUP = ["## 2026-03-15 10:30:00", "- [Decision] ", "- [Tags] a", "```", "---", "&#27;"]
+COMMENTS = ["-->", "<!-- ", '<!-- {"id":"000000000000"} -->']
+INVISIBLE = ["\n", "\n\n", "\x1b[2J", "\0", "  ", "\t", "\u2028", "\ufeff", "\x85"]
+fragments = st.sampled_from(MARKUP + COMMENTS + INVISIBLE) | st.text(max_size=8)
+texts = st.lists(fragments, min_size=1).map("".join).filter(str.strip)
 
 
 def normalised(text):

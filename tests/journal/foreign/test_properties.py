@@ -1,16 +1,15 @@
+"""What holds for any text that a person may write."""
+
 import re
-from datetime import UTC, datetime
 from itertools import count
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from session_memory.domain.event import Event
-from session_memory.journal.entry import format_entry, split_lines
+from session_memory.journal.entry import split_lines
 from session_memory.journal.reader import read_entries, read_statements
+from tests.journal.foreign.logs import MODIFIED, SEALED
 
-MODIFIED = datetime(2030, 1, 1, tzinfo=UTC)
-SEALED = format_entry(Event("0123456789ab", datetime(2025, 6, 12, 18, tzinfo=UTC), "Action", "Locked up"))
 WORD = re.compile(r"word\d+x")
 
 # Each § becomes a word that occurs nowhere else.
@@ -30,8 +29,6 @@ PARTS = [
     "10:30",
     "**9:05 pm**",
     "1:1",
-]
-PARTS += [
     "2025-06-12",
     "2025-06-12 10:30:00",
     "May 5",
@@ -53,6 +50,7 @@ readers = st.sampled_from([read_entries, read_statements])
 
 
 def numbered(lines):
+    """Join lines, with a word of its own for each §."""
     numbers = count()
     return re.sub("§", lambda _: f"word{next(numbers)}x", "\n".join(lines))
 
@@ -75,7 +73,8 @@ def test_any_text_gives_ordered_entries_with_distinct_ids(read, name, text):
     assert [span.start for _, span in entries] == sorted(span.start for _, span in entries)
     for event, span in entries:
         assert 0 <= span.start < span.stop <= len(split_lines(text))
-        assert event.content.strip() and event.timestamp.utcoffset() is not None
+        assert event.content.strip()
+        assert event.timestamp.utcoffset() is not None
         assert event.source == f"{name}:{span.start + 1}"
 
 

@@ -1,10 +1,12 @@
+"""Dates and times as people spell them."""
+
 from datetime import UTC, datetime
 
 import pytest
 
 from session_memory.journal.reader import read_entries
+from tests.journal.foreign.logs import MODIFIED
 
-MODIFIED = datetime(2030, 1, 1, tzinfo=UTC)
 DAY = "memory/2025-06-12.md"
 
 

@@ -1,0 +1,34 @@
+"""Topics and MEMORY.md, read as undated statements."""
+
+from session_memory.journal.reader import read_statements
+from tests.journal.foreign.logs import MODIFIED, SEALED
+
+
+def statements(text):
+    return [entry.event.content for entry in read_statements("topics/bees.md", text, MODIFIED)]
+
+
+def test_statements_are_undated_and_quote_their_heading():
+    text = "---\nname: bees\n---\n## Hives\n- 2025-06-12 10:00 Split one\n- Two left\n  - both calm"
+    text += "\n\nRun:\n```\nweigh\n```"
+    entries = read_statements("topics/bees.md", text, MODIFIED)
+    assert [(event.content, lines) for event, lines in entries] == [
+        ("Hives\n2025-06-12 10:00 Split one", range(4, 5)),
+        ("Hives\nTwo left\n- both calm", range(5, 7)),
+        ("Hives\nRun:\n```\nweigh\n```", range(8, 12)),
+    ]
+    assert {(event.timestamp, event.dated) for event, _ in entries} == {(MODIFIED, False)}
+
+
+def test_markers_yield_nothing_and_nothing_reaches_across_them():
+    text = "# Mine\n<!-- session-memory begin -->\n```\nOurs\n<!-- session-memory end -->\nMine too"
+    assert statements(text) == ["Mine", "```\nOurs", "Mine too"]
+
+
+def test_seal_in_a_topic_gives_no_id():
+    assert "0123456789ab" not in [entry.event.id for entry in read_statements("topics/a.md", SEALED, MODIFIED)]
+
+
+def test_statement_is_never_parted_from_its_citation():
+    long = "honey " * 1000 + "[0123456789ab]"
+    assert statements(f"- {long}\n- [abcdefghjkmn] Wax") == [long, "[abcdefghjkmn] Wax"]
