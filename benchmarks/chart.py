@@ -21,8 +21,6 @@ _COST_NOTE = "lower is better"
 _CAPTION = (
     "session-memory's ranking was tuned on these LoCoMo conversations and on xerj. It scores lower on other data."
 )
-# This figure rests on 15 questions and does not hold on other data, which a bar cannot say.
-_LEFT_OUT = ("xerj newer fact first",)
 
 # Sizes, in pixels.
 _MARGIN = 16
@@ -50,7 +48,6 @@ class Panel(NamedTuple):
 
 def svg(panels: Sequence[Panel], highlighted: Container[str]) -> str:
     """Draw a row of score panels above a row of cost panels. Every bar starts at zero, and scores end at one."""
-    panels = [panel for panel in panels if panel.title not in _LEFT_OUT]
     scores = [panel for panel in panels if not panel.is_cost]
     costs = [panel for panel in panels if panel.is_cost]
     rows = [row for row in (scores, costs) if row]

@@ -51,7 +51,7 @@ COLUMNS = {
     "locomo recall@10": Column("LoCoMo recall@10", ".3f", charted=True),
     "xerj hit@1": Column("xerj hit@1", ".2f", charted=True),
     "xerj hit@5": Column("xerj hit@5", ".2f"),
-    "xerj update hit@1": Column("xerj newer fact first", ".2f", charted=True),
+    "xerj update hit@1": Column("xerj newer fact first", ".2f"),
     "record": Column("record ms", ",.1f", is_cost=True, charted=True),
     "query": Column("query ms", ",.1f", is_cost=True, charted=True),
     "start": Column("start ms", ",.0f", is_cost=True),

@@ -1,3 +1,5 @@
+"""`python -m session_memory` runs the command line."""
+
 from session_memory.cli import main
 
 main()

@@ -1,10 +1,11 @@
-"""`Memory`: the one API. The server, the commands and the dashboard all come through here."""
+"""`Memory`, the library's face. The server, the commands and the dashboard all come through here."""
 
-import contextlib
 import copy
+import logging
 import os
 import weakref
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from datetime import date, timedelta
 from functools import cached_property
 from pathlib import Path
@@ -12,39 +13,60 @@ from typing import Any, Self
 
 from session_memory.domain import arguments, limits, times
 from session_memory.domain.access import Member
-from session_memory.domain.errors import StorageError
+from session_memory.domain.errors import AccessError, StorageError
 from session_memory.domain.event import Event
-from session_memory.search.index import Progress
-from session_memory.store import erasing, finding, forgetting, merging, recording, saving, status, topics
-from session_memory.store.briefing import Briefing, brief
+from session_memory.domain.filter import ALL_PROJECTS, Filter
+from session_memory.domain.results import Briefing, Hit, Page, Progress, Topic
+from session_memory.store import forgetting, recording, saving, status, topic_writing, topics
 from session_memory.store.caller import Caller, Sessions
-from session_memory.store.finding import Hit, Page
-from session_memory.store.lens import Lens
+from session_memory.store.merging import Merged
 from session_memory.store.store import Store
-from session_memory.store.topics import Topic
+from session_memory.store.transaction import Transaction
+from session_memory.store.view import View
 from session_memory.system.git import project_of
+from session_memory.system.redaction import redacted
 from session_memory.system.settings import find_workspace, setting
 
-Names = str | Sequence[str] | None
-Moment = str | date | None
+Names = str | Sequence[str] | None  # a list, or one string with commas
+Moment = str | date | None  # a date or datetime, or text such as "2026-03-15", "yesterday" or "7d"
+
+_MODES = ("auto", "keyword", "exact")
+# The defaults, which the tools' descriptions and the docs state too.
+_QUERY_LIMIT = 10
+_BRIEFING_LIMIT = 50
+_BRIEFING_AGE = "24h"
+_RECENT_HOURS = 24
+_SIMILAR_LIMIT = 3
+_log = logging.getLogger(__name__)
 
 
 class Memory:
-    """A workspace, open for recording and recall. Threads may share one, and any number of processes the workspace.
+    """A workspace, open for recording and recall.
 
-    With `background`, a thread fetches the model, embeds any backlog and saves the index.
+        with Memory("./workspace") as memory:
+            memory.record("Decision", "Ship on Tuesdays", importance=8)
+            print(memory.query("when do we ship?")[0].event.content)
+
+    Threads may share one `Memory`, and any number of processes may share the workspace. A write is on disk when it
+    returns. A wrong argument raises `InputError`, and a workspace that cannot be read or written `StorageError`.
+
+    Args:
+        workspace: The folder, which is made if it is missing. The default is SESSION_MEMORY_WORKSPACE, or else
+            ~/.session-memory.
+        project: The current project, or "*" for none. The default is the current folder's git repository.
+        background: Whether threads fetch the search model, embed any backlog and save the index.
     """
 
     def __init__(
         self, workspace: str | os.PathLike[str] | None = None, *, project: str | None = None, background: bool = True
     ) -> None:
         self._given_project = arguments.label("project", project)
-        self._store = Store(find_workspace(workspace), background=background)
+        self._shared_projects = arguments.labels("shared projects", setting("SESSION_MEMORY_SHARED_PROJECTS"))
         self._sessions = Sessions()
         self._member: Member | None = None
         self._client: str | None = None
-        self._shared_projects = arguments.labels("shared projects", setting("SESSION_MEMORY_SHARED_PROJECTS"))
-        self._finalizer = weakref.finalize(self, self._store.close)
+        self._store = Store(find_workspace(workspace), background=background)
+        self._close_once = weakref.finalize(self, self._store.close)
 
     def __enter__(self) -> Self:
         return self
@@ -53,17 +75,25 @@ class Memory:
         self.close()
 
     def close(self) -> None:
-        """Stop the background thread. Every write was already on disk when it returned."""
-        self._finalizer()
+        """Stop the background threads and save the index. Every write was already on disk when it returned."""
+        self._close_once()
 
     @property
     def workspace(self) -> Path:
+        """The workspace's folder, as an absolute path."""
         return self._store.workspace.root
 
     @cached_property
     def project(self) -> str | None:
-        """The given one, else the git repository of the current folder."""
-        return None if self._given_project == "*" else self._given_project or project_of(Path())
+        """The current project: the one that was given, or else the current folder's git repository."""
+        if self._given_project == ALL_PROJECTS:
+            return None
+        return self._given_project or project_of(Path())
+
+    @property
+    def session(self) -> str:
+        """The session of an event that names none. A new one begins after six idle hours."""
+        return self._sessions.current(self._member)
 
     def record(
         self,
@@ -78,15 +108,40 @@ class Memory:
         scope: str | None = None,
         supersedes: Names = None,
     ) -> Event:
-        given = {"category": category, "content": content, "tags": tags, "importance": importance, "scope": scope}
-        given |= {"session": session, "project": project, "supersedes": supersedes}
-        draft = recording.Draft.of(self._store.workspace.config(), given | {"timestamp": timestamp})
-        return recording.record(self._store, self._caller(), [draft])[0]
+        """Add an event to the journal, with any secrets masked, and return it as it is stored.
+
+        Args:
+            category: Decision, Action, Context, User or System, unless the workspace's config names others.
+            content: One fact, in up to 100,000 characters.
+            tags: Words to filter and find it by.
+            importance: From 1 to 10, by default 5. From 8 up, the event stays in every briefing.
+            timestamp: When it happened, by default now. With one, repeating the call writes nothing new.
+            session: The session that it belongs to, by default `self.session`.
+            project: By default `self.project`, and none for a User event, so that preferences travel.
+            scope: Who sees it in a team: user, project or org.
+            supersedes: The ids of events that this one corrects. It inherits the tags, importance, project and
+                scope of the first, where they are left out.
+        """
+        given = {
+            "category": category,
+            "content": content,
+            "tags": tags,
+            "importance": importance,
+            "timestamp": timestamp,
+            "session": session,
+            "project": project,
+            "scope": scope,
+            "supersedes": supersedes,
+        }
+        draft = recording.Draft.of(self._store.workspace.config(), given)
+        with self.transaction() as transaction:
+            return recording.record(transaction, [draft])[0]
 
     def record_many(self, events: Sequence[Mapping[str, Any]]) -> list[Event]:
-        """Each item holds the arguments of `record`. If one is wrong, none is written."""
+        """Record up to 1,000 events, each given as the arguments of `record`. If one is wrong, none is written."""
         drafts = recording.drafts_of(self._store.workspace.config(), events)
-        return recording.record(self._store, self._caller(), drafts)
+        with self.transaction() as transaction:
+            return recording.record(transaction, drafts)
 
     def query(
         self,
@@ -105,27 +160,62 @@ class Memory:
         mode: str | None = None,
         min_score: float | None = None,
     ) -> Page[Hit]:
-        """Best first. An empty query lists what the filters match, newest first."""
+        """Search the memory, and return a list of hits with the best first. Its `more` counts those left out.
+
+        Args:
+            query: Plain language, in which a "quoted phrase" must match as it stands. With none, the result lists
+                what the filters match, newest first.
+            limit: The most hits to return, by default 10.
+            offset: How many hits to skip.
+            categories: Only events with one of these.
+            tags: Only events with all of these.
+            since: Only events from this time on.
+            until: Only events up to this time. A bare date includes that day.
+            as_of: Answer as things stood then, with events that were corrected later.
+            session: Only this session.
+            project: Only this project. By default all are searched, and the current one is favoured.
+            scope: Only this scope.
+            mode: "auto" searches by words and meaning, "keyword" by words, and "exact" for a substring.
+            min_score: Leave out hits below this score, which runs from 0 to 1.
+        """
         text = arguments.text("query", query, limits.MAX_QUERY)
-        start = arguments.whole_number("offset", offset, 0, 0, 10**9)
-        window = slice(start, start + _limit(limit, 10))
-        wanted = finding.filter_of(categories, tags, since, until, as_of, session, project, scope)
-        how = arguments.choice("mode", mode, finding.MODES) or "auto"
-        least = arguments.number("minScore", min_score, 0, 0, 1)
-        current = self._caller().project
-        self._store.index.models.prepare(text if how == "auto" else "", query=True)
-        with self._reading() as lens:
-            allowed = lens.searchable(wanted)
-            return finding.find(lens, text, allowed, mode=how, project=current, window=window, min_score=least)
+        offset = arguments.whole_number("offset", offset, 0, 0, limits.MAX_OFFSET)
+        limit = _limit(limit, _QUERY_LIMIT)
+        wanted = Filter.of(
+            categories=categories,
+            tags=tags,
+            since=since,
+            until=until,
+            as_of=as_of,
+            session=session,
+            project=project,
+            scope=scope,
+        )
+        mode = arguments.choice("mode", mode, _MODES) or "auto"
+        min_score = arguments.number("minScore", min_score, 0, 0, 1)
+        favoured = self._caller().project
+        if mode == "auto":
+            self._store.cache.models.prepare(text, query=True)
+        with self.view() as view:
+            return view.search(
+                text, wanted, limit=limit, offset=offset, mode=mode, project=favoured, min_score=min_score
+            )
 
     def recent(
         self, hours: float | None = None, *, limit: int | None = None, project: str | None = None
     ) -> Page[Event]:
-        """Newest first; by default the last 24 hours, in this project and in none."""
-        span, most = arguments.number("hours", hours, 24, 0, 1_000_000), _limit(limit, limits.MAX_LIMIT)
+        """Return the latest events and summaries, newest first. The list's `more` counts those left out.
+
+        Args:
+            hours: How far back to look, by default 24.
+            limit: The most events to return, by default 1,000.
+            project: By default the current one, or "*" for all. Events with no project are always included.
+        """
+        hours = arguments.number("hours", hours, _RECENT_HOURS, 0, limits.MAX_HOURS)
+        limit = _limit(limit, limits.MAX_LIMIT)
         projects = self._caller().projects(project)
-        with self._reading() as lens:
-            return finding.recent(lens, span, most, projects)
+        with self.view() as view:
+            return view.newest(Filter.recent(timedelta(hours=hours), projects), limit)
 
     def context(
         self,
@@ -135,31 +225,55 @@ class Memory:
         query: str | None = None,
         project: str | None = None,
     ) -> Briefing:
-        age = times.age("maxAge", "24h" if max_age in (None, "") else max_age)
-        most, text = _limit(limit, 50), arguments.text("query", query, limits.MAX_QUERY)
-        projects = self._caller().projects(project)
-        with self._reading() as lens:
-            return brief(lens, age, most, text, projects, topics.overview(self._store.workspace, lens))
+        """Return what a new session should be told: the last session, recent events, and what still holds.
 
-    def similar(self, event: Event) -> list[Hit]:
-        """Up to three current events that say nearly the same, and that this one may be meant to supersede."""
-        self._store.index.models.prepare(event.content, query=False)
-        with self._reading() as lens:
-            return finding.similar(lens, event, 3)
+        Args:
+            max_age: How old a recent event may be, such as "90m" or "7d". The default is "24h".
+            limit: The most events in each list, by default 50.
+            query: The task at hand, to add older events that are relevant to it.
+            project: By default the current one, or "*" for all. Events with no project are always included.
+        """
+        age = times.age("maxAge", _BRIEFING_AGE if max_age in (None, "") else max_age)
+        limit = _limit(limit, _BRIEFING_LIMIT)
+        text = arguments.text("query", query, limits.MAX_QUERY)
+        projects = self._caller().projects(project)
+        with self.view() as view:
+            return view.briefing(age, limit, text, projects, topics.overview(view))
+
+    def similar(self, event: Event, *, refresh: bool = True) -> list[Hit]:
+        """Return up to three current events that say nearly what this one says, and that it may be meant to supersede.
+
+        Right after `record`, `refresh=False` spares another look at the files.
+        """
+        self._store.cache.models.prepare(event.content, query=False)
+        with self.view(refresh=refresh) as view:
+            return view.similar(event, _SIMILAR_LIMIT)
 
     def read(self, ids: Names) -> list[Event]:
-        """Also superseded events. An id that is unknown or forgotten gives nothing."""
+        """Return events by id, also superseded ones. An id that is unknown or forgotten gives nothing."""
         wanted = arguments.ids("ids", ids)
-        with self._reading() as lens:
-            return list(filter(None, map(lens.get, wanted)))
+        with self.view() as view:
+            found = [view.get(id) for id in wanted]
+        return [event for event in found if event]
 
     def forget(self, ids: Names, *, reason: str | None = None) -> list[str]:
-        """Hide events from every reply. Their text stays in the journal."""
-        return forgetting.forget(self._store, self._caller(), ids, reason)
+        """Hide events from every reply, and return their ids. Their text stays in the journal, and so does `reason`."""
+        wanted = forgetting.required_ids(ids)
+        reason = redacted(arguments.text("reason", reason, limits.MAX_QUERY))
+        with self.transaction() as transaction:
+            forgetting.forget(transaction, wanted, reason)
+        return list(wanted)
 
     def purge(self, ids: Names) -> list[str]:
-        """Erase events for good. Returns the files that may still hold their text."""
-        return forgetting.purge(self._store, self._caller(), ids).remaining
+        """Erase events for good, with all that was derived from them. Git history and backups are not touched.
+
+        It returns the files that may still hold their text, such as another agent's log, which is never written.
+        """
+        if self._member:
+            raise AccessError("purge: only the workspace's owner may erase text. Use forget.")
+        wanted = forgetting.required_ids(ids)
+        with self.transaction() as transaction:
+            return forgetting.purge(transaction, wanted)
 
     def save_session(
         self,
@@ -170,17 +284,30 @@ class Memory:
         project: str | None = None,
         client: str | None = None,
     ) -> Event:
-        """Returns the summary, else the last turn; with neither, it writes a digest of the session's events."""
-        return saving.save_session(self._store, self._caller(), summary, messages, session, project, client)
+        """Leave something for the next session, and return the summary, or else the last turn.
+
+        With neither a summary nor messages, it writes a digest that quotes the session's main events.
+
+        Args:
+            summary: What is done, what is open and what comes next. The next briefing starts with it.
+            messages: The conversation, each message with a "role" and "content", to keep as searchable turns.
+                Saving it again adds only what was said since.
+            session: By default `self.session`.
+            project: By default `self.project`.
+            client: The name of the program in which the session ran.
+        """
+        draft = saving.SessionDraft.of(self._caller(), summary, messages, session, project, client)
+        with self.transaction() as transaction:
+            return saving.save_session(transaction, draft)
 
     def topics(self, names: Names = None) -> list[Topic]:
-        """The named topics, or all."""
-        wanted = {name.casefold().removesuffix(".md").replace(" ", "-") for name in arguments.labels("topics", names)}
-        workspace = self._store.workspace
-        with self._reading() as lens:
-            files = topics.topic_files(workspace, lens)
-            picked = (file for file in files if not wanted or file.name.casefold().replace(" ", "-") in wanted)
-            return [topics.shown(workspace, lens, file) for file in picked]
+        """Return the long-term notes with these names, or all. A name that is unknown gives nothing."""
+        wanted = {topics.loose_name(name).removesuffix(".md") for name in arguments.labels("topics", names)}
+        with self.view() as view:
+            files = view.topic_files()
+            if wanted:
+                files = [file for file in files if topics.loose_name(file.name) in wanted]
+            return [topics.shown(view, file) for file in files]
 
     def write_topic(
         self,
@@ -191,38 +318,73 @@ class Memory:
         cites: Names = None,
         project: str | None = None,
     ) -> Topic:
-        return topics.write_topic(self._store, self._caller(), name, content, description, cites, project)
+        """Create or replace a long-term note, and return it. What a person typed into its file is kept.
+
+        Args:
+            name: Up to 64 letters, digits, - and _.
+            content: Markdown. A statement that ends in [id] is hidden once that event is corrected or forgotten.
+            description: One line for the list in MEMORY.md.
+            cites: The ids of events that the whole text rests on.
+            project: The project that it is about.
+        """
+        draft = topic_writing.TopicDraft.of(name, content, description, cites, project)
+        with self.transaction() as transaction:
+            return topic_writing.write_topic(transaction, draft)
 
     def overview(self) -> str:
-        """The text of MEMORY.md."""
-        with self._reading() as lens:
-            return topics.overview(self._store.workspace, lens)
+        """Return the text of MEMORY.md, which lists the topics."""
+        with self.view() as view:
+            return topics.overview(view)
 
     def status(self) -> dict[str, Any]:
-        with self._reading() as lens:
-            return status.status(self._store, lens)
+        """Return counts, the state of search and the reports of background jobs, as the tool `memory_status` does."""
+        with self.view() as view:
+            return status.status(view, self.workspace)
 
     def warnings(self) -> list[str]:
-        """What the last call found wrong with the workspace's files."""
-        return self._store.warnings() if not self._member or self._member.is_author(None) else []
+        """Return what the last call found wrong with the workspace's files, such as one that cannot be read."""
+        with self.view(refresh=False) as view:
+            is_owner = view.is_owner
+        return self._store.warnings() if is_owner else []
 
     def prune(self) -> list[str]:
-        """Move or delete the day files that are past retention, and return their names."""
-        return erasing.prune(self._store)
+        """Move the day files that are past retention to pruned/, or delete them if so configured, and name them."""
+        return self._store.prune()
 
     def index(self, progress: Progress | None = None) -> None:
-        """Bring everything derived up to date, and fetch the model if it is missing."""
-        with contextlib.suppress(StorageError), self._store.writing():  # a read-only workspace can be indexed too
-            topics.write_overview(self._store)
-        self._store.index.complete(progress or (lambda *_: None))
+        """Fetch the search model if it is missing, and bring the index and MEMORY.md up to date.
 
-    # The rest serves this package's own doors and jobs, and is no part of the library's contract.
+        `progress` is called with the name of a step, how much of it is done, and of how much.
+        """
+        try:
+            with self._store.transaction(Caller()) as transaction:
+                transaction.update_overview()
+        except StorageError as error:  # a read-only workspace can be indexed too
+            _log.debug("Only the cache is brought up to date: %s", error)
+        self._store.cache.complete(progress or (lambda *_: None))
 
-    def _merge(self, events: Iterable[Event]) -> merging.Merged:
-        """Add entries that have ids already. A purge marker among them hides its target, but erases nothing."""
-        return merging.merge(self._store, events)
+    # The rest serves this package's own doors and jobs. docs/development.md describes it.
 
-    def _acting_as(
+    def view(self, *, refresh: bool = True) -> AbstractContextManager[View]:
+        """Give a `View` to read through, for a `with` block. It is not part of the library's promise.
+
+        Call no other method of this `Memory` inside the block. With `refresh=False`, the view shows the files as the
+        last call found them.
+        """
+        return self._store.view(self._member, refresh=refresh)
+
+    def transaction(self) -> AbstractContextManager[Transaction]:
+        """Give a `Transaction` to write through, for a `with` block. It is not part of the library's promise."""
+        return self._store.transaction(self._caller())
+
+    def merge(self, events: Iterable[Event]) -> Merged:
+        """Check, mask and add entries that have ids already, as the owner. It is not part of the library's promise.
+
+        Known ids are skipped. A purge's marker among the entries hides its target, but erases nothing.
+        """
+        return self._store.merge(events)
+
+    def acting_as(
         self,
         member: Member | None = None,
         *,
@@ -230,18 +392,20 @@ class Memory:
         client: str | None = None,
         shared_projects: tuple[str, ...] | None = None,
     ) -> "Memory":
-        """The same open workspace, for another caller."""
-        other = copy.copy(self)
-        other._member, other._client, other.project = member, client, project
-        other._shared_projects = self._shared_projects if shared_projects is None else shared_projects
+        """Return the same open workspace for another caller. It is not part of the library's promise.
+
+        With no member, the caller is the owner. Close only the original, and keep it for as long as this is in use.
+        """
+        other: Memory = copy.copy(self)
+        other.project = project
+        other._member = member
+        other._client = client
+        if shared_projects is not None:
+            other._shared_projects = shared_projects
         return other
 
-    def _reading(self) -> contextlib.AbstractContextManager[Lens]:
-        return self._store.reading(self._member)
-
     def _caller(self) -> Caller:
-        session = self._sessions.current(self._member)
-        return Caller(session, self._member, self.project, self._client, self._shared_projects)
+        return Caller(self.session, self._member, self.project, self._client, self._shared_projects)
 
 
 def _limit(value: object, default: int) -> int:

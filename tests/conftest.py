@@ -13,6 +13,7 @@ import httpx2
 import pytest
 from hypothesis import HealthCheck, settings
 
+from session_memory import Memory
 from tests.support import COMMAND
 
 settings.register_profile(
@@ -84,8 +85,6 @@ def write(workspace):
 
 @pytest.fixture
 def memory(workspace):
-    from session_memory import Memory
-
     with Memory(workspace, background=False) as memory:
         yield memory
 

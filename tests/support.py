@@ -1,14 +1,19 @@
 """Plain functions that several test folders use."""
 
+import itertools
 import os
 import sys
 import time
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
+from session_memory.tools import TOOLS
+
 ROOT = Path(__file__).parent.parent
 COMMAND = [sys.executable, "-m", "session_memory"]
+_SKIPPED_SECONDS = itertools.count(10, 10)
 posix_only = pytest.mark.skipif(os.name == "nt", reason="needs POSIX links, modes or signals")
 
 
@@ -45,6 +50,10 @@ def holders(folder, text):
 
 
 def rescan(memory):
-    """Do now what an open workspace does once a second."""
-    with memory._store.index.lock:
-        memory._store.index.refresh(scan=True)
+    """Have an open workspace look at every file now, as it does once a second."""
+    with mock.patch("time.monotonic", return_value=time.monotonic() + next(_SKIPPED_SECONDS)):
+        memory.read([])
+
+
+def call(memory, tool, **arguments):
+    return TOOLS[tool].call(memory, arguments)

@@ -1,56 +1,49 @@
-"""Every entry of the workspace as a row: columns to filter and rank by, and the event itself.
+"""Every entry of the workspace as a row: columns to filter and rank by, and the event itself."""
 
-Rows are only added, or marked dead, so a row's number holds for the life of the catalog.
-"""
-
-import hashlib
 import json
-import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from session_memory.catalog.links import Links, Standing
+from session_memory.catalog import columns
+from session_memory.catalog.links import LinkGraph, Links
 from session_memory.catalog.table import Mask, Rows, Table
-from session_memory.domain.access import Audience
-from session_memory.domain.event import Event, from_fields, to_fields
-from session_memory.journal.days import DayFile
-from session_memory.journal.follower import Change
+from session_memory.domain.event import Event, from_fields, new_id, to_fields
+from session_memory.journal.follower import Follower
 
-# These columns hold a number for each distinct string; 0 is the empty one.
-LABELS = ("file", "kind", "category", "tags", "session", "project", "audience")
-COLUMNS = dict.fromkeys(LABELS, "i4") | {
-    "time": "i8",
-    "place": "i8",  # orders the events of one second
-    "content": "i8",  # a hash, by which vectors are cached and repeats are told
-    "words": "i8",  # a hash of `searched_text`, by which the word index is kept
-    "size": "i4",
-    "importance": "i1",
-    "dated": "?",
-    "digest": "?",
-    "conversational": "?",  # reads as part of a conversation
-    "question": "?",
-    "repeated": "?",  # another row may have the same content
-    "alive": "?",  # still in the files
-    "first": "?",  # alive, and not a second copy of an id
-    "before": "i4",  # the neighbours in the same session and file, or -1
-    "after": "i4",
-}
-_QUESTION = re.compile(r"\?(?!\S)|？")
-_POINTS_ELSEWHERE = re.compile(r"\b(?:i|you|your|it|that|this|those|these|they|them|yes|same|instead)\b|[?？]", re.I)
+_SESSION_BITS = 32  # the low bits of a conversation's number, as wide as a label's code
 
 
 class Catalog:
-    def __init__(self) -> None:
-        self.table = Table({name: np.zeros(0, kind) for name, kind in COLUMNS.items()})
-        self.labels: dict[str, dict[str, int]] = {name: {"": 0} for name in LABELS}
+    """The journal as a table. Rows are only added, or marked dead, so a row's number holds for the catalog's life.
+
+    `catalog[name]` is a column; catalog/columns.py lists them.
+
+    Attributes:
+        name: Tells this catalog from one that was loaded later, whose rows are numbered differently.
+        follower: Knows how far each file has been read.
+        changes: How many times a row came or went.
+        labels: For each column of labels, the code of each label.
+        ids: Each row's id.
+        records: Each row's event as JSON, which takes a fifth of the memory that `Event` objects would.
+        links: The links of those rows that have any.
+        row_of: For each id, the row of its first copy.
+        graph: What the links mean.
+    """
+
+    def __init__(self, follower: Follower) -> None:
+        self.name = new_id()
+        self.follower = follower
+        self.changes = 0
+        self.table = Table({name: np.zeros(0, kind) for name, kind in columns.COLUMNS.items()})
+        self.labels: dict[str, dict[str, int]] = {name: {"": 0} for name in columns.LABELS}
         self.ids: list[str] = []
-        self.records: list[bytes] = []  # JSON; a fifth of the memory that Event objects would take
+        self.records: list[bytes] = []
         self.links: dict[int, Links] = {}
         self.row_of: dict[str, int] = {}
-        self.standing = Standing({}, [], {}, [])
+        self.graph = LinkGraph({}, [], {}, [])
 
     def __len__(self) -> int:
         return len(self.table)
@@ -59,125 +52,124 @@ class Catalog:
         return self.table[column]
 
     def event(self, row: int | np.intp) -> Event:
-        found = json.loads(self.records[row])
-        return from_fields(found | {"superseded_by": self.standing.superseded_by.get(found["id"])})
+        """Return a row's event as it is stored, with the id of its correction if it has one."""
+        fields = json.loads(self.records[row])
+        fields["superseded_by"] = self.graph.superseded_by.get(fields["id"])
+        return from_fields(fields)
+
+    def rows_of(self, ids: Iterable[str]) -> list[int]:
+        """Return the rows of those ids that are here."""
+        return [self.row_of[id] for id in ids if id in self.row_of]
 
     def where(self, column: str, test: Callable[[str], bool]) -> Mask:
-        """The rows whose label passes; the test runs once for each distinct label."""
-        return np.fromiter(map(test, self.labels[column]), bool).take(self[column])
+        """Mark the rows whose label passes a test, which runs once for each distinct label."""
+        passing_codes = np.fromiter(map(test, self.labels[column]), bool)
+        return passing_codes.take(self[column])
 
     def labelled(self, column: str, *labels: str) -> Mask:
+        """Mark the rows that have one of these labels."""
         found = np.zeros(len(self), bool)
         for label in labels:
             found |= self[column] == self.labels[column].get(label, -1)
         return found
 
     def in_order(self, rows: Rows) -> Rows:
-        """Oldest first."""
+        """Sort rows, oldest first."""
         return rows[np.lexsort((self["place"][rows], self["time"][rows]))]
 
     def conversation_of(self, rows: Rows) -> Rows:
-        """One number for each stretch of a session in a file."""
-        threads: Rows = self["file"][rows].astype(np.intp) << 32 | self["session"][rows]
-        return threads
+        """Return a number for each row that is equal for the rows of one session in one file."""
+        numbers: Rows = self["file"][rows].astype(np.intp) << _SESSION_BITS | self["session"][rows]
+        return numbers
 
-    def apply(self, changes: Iterable[Change]) -> int:
-        """Returns how many rows came or went."""
-        start, removed, files = len(self), 0, []
-        for change in changes:
-            files.append(self._code("file", change.name))
+    def refresh(self, *, scan: bool = False) -> None:
+        """Take in what changed in the files. With `scan`, look at every file now and not only once a second.
+
+        If this raises, the follower may be ahead of the rows, and the catalog must be dropped.
+        """
+        start = len(self)
+        removed = 0
+        changed_files = []
+        for change in self.follower.changes(scan=scan):
+            file = self._code("file", change.name)
+            changed_files.append(file)
             new = {_record(event): event for event in change.events}
             if not change.appended:
-                # Unchanged events keep their rows, so that a log that another agent appends to costs little.
-                for row in np.flatnonzero(self["alive"] & (self["file"] == files[-1])).tolist():
-                    if new.pop(self.records[row], None) is None:
-                        self["alive"][row], self.records[row] = False, b""
-                        self.links.pop(row, None)
-                        removed += 1
+                removed += self._keep_unchanged(file, new)
             self._add(change.name, new)
+
         if len(self) > start:
             self._mark_repeats(self["content"][start:])
-        if files:
-            self.connect(0 if removed else start, np.isin(self["file"], files, kind="sort"))
-        return len(self) - start + removed
+        if changed_files:
+            self.connect(0 if removed else start, np.isin(self["file"], changed_files, kind="sort"))
+        self.changes += len(self) - start + removed
 
     def connect(self, start: int, changed: Mask) -> None:
-        """Work out what rows from `start` on mean for each other, and the neighbours among `changed` rows."""
+        """Work out the ids and links of the rows from `start` on, and the neighbours among the `changed` rows."""
         if start == 0:
             self.row_of = {}
         rows = (start + np.flatnonzero(self["alive"][start:])).tolist()
+        for row in rows:
+            self.row_of.setdefault(self.ids[row], row)
+        first_copies = [row for row in rows if self.row_of[self.ids[row]] == row]
         self["first"][start:] = False
-        self["first"][[row for row in rows if self.row_of.setdefault(self.ids[row], row) == row]] = True
-        if start == 0 or any(row in self.links or self.ids[row] in self.standing.named for row in rows):
-            self.standing = Standing(self.links, self.ids, self.row_of, self["time"])
-        self._thread(np.flatnonzero(changed & self["alive"]))
+        self["first"][first_copies] = True
 
-    def _thread(self, rows: Rows) -> None:
-        thread = self.conversation_of(rows)
-        order = np.lexsort((self["place"][rows], thread))
-        rows, joined = rows[order], np.diff(thread[order]) == 0
-        self["before"][rows] = self["after"][rows] = -1
-        self["before"][rows[1:][joined]] = rows[:-1][joined]
-        self["after"][rows[:-1][joined]] = rows[1:][joined]
+        if start == 0 or any(row in self.links or self.ids[row] in self.graph.named for row in rows):
+            self.graph = LinkGraph(self.links, self.ids, self.row_of, self["time"])
+        self._join_neighbours(np.flatnonzero(changed & self["alive"]))
+
+    def _keep_unchanged(self, file: int, new: dict[bytes, Event]) -> int:
+        """Take out of `new` what the file's rows hold already, end its other rows, and return how many those were."""
+        # Unchanged events keep their rows, so that a log that another agent appends to costs little.
+        removed = 0
+        for row in np.flatnonzero(self["alive"] & (self["file"] == file)).tolist():
+            if self.records[row] in new:
+                del new[self.records[row]]
+            else:
+                self["alive"][row] = False
+                self.records[row] = b""
+                self.links.pop(row, None)
+                removed += 1
+        return removed
+
+    def _add(self, file: str, events: dict[bytes, Event]) -> None:
+        rank = columns.file_rank(file)
+        rows = []
+        for record, event in events.items():
+            values = columns.numbers_of(rank, event)
+            for column, label in columns.labels_of(file, event).items():
+                values[column] = self._code(column, label)
+            rows.append(values)
+            links = Links.of(event)
+            if links:
+                self.links[len(self.ids)] = links
+            self.ids.append(event.id)
+            self.records.append(record)
+        if rows:
+            by_column = {column: [row[column] for row in rows] for column in rows[0]}
+            self.table.append(len(rows), by_column)
 
     def _mark_repeats(self, contents: NDArray[np.int64]) -> None:
         rows = np.flatnonzero(np.isin(self["content"], contents, kind="sort"))
         _, group, counts = np.unique(self["content"][rows], return_inverse=True, return_counts=True)
         self["repeated"][rows] = counts[group] > 1
 
-    def _add(self, name: str, events: dict[bytes, Event]) -> None:
-        day = DayFile.parse(name)
-        part = (not name.startswith("pruned/")) << 20 | (day.part if day else 0)
-        rows = [self._columns(name, part, event) for event in events.values()]
-        for record, event in events.items():
-            if links := Links.of(event):
-                self.links[len(self.ids)] = links
-            self.ids.append(event.id)
-            self.records.append(record)
-        if rows:
-            self.table.append(len(rows), {column: [row[column] for row in rows] for column in rows[0]})
-
-    def _columns(self, name: str, part: int, event: Event) -> dict[str, int]:
-        scope, reader = Audience.of(event)
-        labels = (
-            name,
-            event.kind,
-            event.category,
-            ",".join(sorted(tag.casefold() for tag in event.tags)),
-            event.session or "",
-            event.project or "",
-            f"{scope}:{reader or ''}",
-        )
-        return {column: self._code(column, label) for column, label in zip(LABELS, labels, strict=True)} | {
-            "time": int(event.timestamp.timestamp()),
-            "place": part << 32 | int(event.source.rpartition(":")[2]),
-            "content": text_key(event.content),
-            "words": text_key(searched_text(event)),
-            "size": len(event.content),
-            "importance": event.importance,
-            "dated": event.dated,
-            "digest": event.digest,
-            "conversational": event.kind == "turn" or bool(_POINTS_ELSEWHERE.search(event.content, 0, 500)),
-            "question": bool(_QUESTION.search(event.content[-300:])),
-            "alive": True,
-        }
+    def _join_neighbours(self, rows: Rows) -> None:
+        conversation = self.conversation_of(rows)
+        order = np.lexsort((self["place"][rows], conversation))
+        rows = rows[order]
+        continues = np.diff(conversation[order]) == 0
+        earlier = rows[:-1][continues]
+        later = rows[1:][continues]
+        self["before"][rows] = -1
+        self["after"][rows] = -1
+        self["before"][later] = earlier
+        self["after"][earlier] = later
 
     def _code(self, column: str, label: str) -> int:
-        return self.labels[column].setdefault(label, len(self.labels[column]))
-
-
-def audience_of(label: str) -> Audience:
-    scope, _, reader = label.partition(":")
-    return Audience(scope, reader or None)
-
-
-def searched_text(event: Event) -> str:
-    category: Sequence[str] = () if event.category in ("Note", "Turn") else (event.category,)
-    return "\n".join([event.content, *event.tags, *category, *filter(None, [event.topic])])
-
-
-def text_key(text: str) -> int:
-    return int.from_bytes(hashlib.blake2b(text.encode(errors="replace"), digest_size=8).digest(), signed=True)
+        codes = self.labels[column]
+        return codes.setdefault(label, len(codes))
 
 
 def _record(event: Event) -> bytes:

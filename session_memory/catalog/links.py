@@ -11,75 +11,107 @@ from session_memory.domain.event import QUOTED_EVENT, Event, cited_ids
 
 
 class Links(NamedTuple):
+    """The ids that one entry names."""
+
     supersedes: Sequence[str]
     retracts: Sequence[str]
     cites: Sequence[str]  # the whole entry rests on these
     quotes: Sequence[str]  # single statements of it rest on these
-    purged: bool
-    verbatim: bool  # a topic's statement that only repeats its source
-    written: bool  # a written summary, which tells what was so at the time
+    purged: bool  # its retraction is a purge
+    verbatim: bool  # it is a topic's statement that only repeats its source
+    written: bool  # it is a written summary, which tells what was so at the time
 
     @classmethod
     def of(cls, event: Event) -> "Links | None":
-        quotes = cited_ids(event.content) if event.kind == "summary" or event.topic else ()
+        """Return an entry's links, or None for the usual entry that has none."""
+        is_summary = event.kind == "summary"
+        quotes = cited_ids(event.content) if is_summary or event.topic else ()
         verbatim = bool(event.topic and quotes and QUOTED_EVENT.search(event.content))
-        written = bool(quotes) and event.kind == "summary" and not event.digest
+        written = bool(quotes) and is_summary and not event.digest
         links = cls(event.supersedes, event.retracts, event.cites, quotes, event.purged, verbatim, written)
         return links if any(links) else None
 
+    @property
+    def targets(self) -> tuple[str, ...]:
+        """The ids that the entry corrects or retracts."""
+        return *self.supersedes, *self.retracts
 
-class Standing:
-    """Worked out from the links alone, so the order in which entries arrived never matters."""
+    @property
+    def sources(self) -> tuple[str, ...]:
+        """The ids that the entry, or a statement of it, rests on."""
+        return *self.cites, *self.quotes
+
+
+class LinkGraph:
+    """All links together. It is worked out from the links alone, so the order in which entries arrived never matters.
+
+    Attributes:
+        superseded_by: For each corrected id, its newest correction.
+        forgotten: The ids that were retracted, and those that rest on one of them.
+        purged: The ids that were retracted by a purge.
+        named: Every id that some link names.
+        forgotten_rows: The rows of `forgotten`.
+        superseded_rows, superseded_since: Each corrected row, and beside it the time of its first correction.
+        outdated_rows: Derived texts with a statement whose source is gone.
+        verbatim_rows: Topics' statements that only repeat an event which is here itself.
+        citing_rows, cited_rows: Each row that rests on another, and beside it that other.
+    """
 
     def __init__(
         self, links: Mapping[int, Links], ids: Sequence[str], row_of: Mapping[str, int], time: Sequence[int] | Rows
     ) -> None:
         self.superseded_by: dict[str, str] = {}
-        self.forgotten: set[str] = set()
         self.purged: set[str] = set()
-        self.derived: defaultdict[str, list[str]] = defaultdict(list)
-        since: dict[int, int] = {}
-        sources: list[tuple[int, int]] = []
+        self.named: set[str] = set()
+        self._derived: defaultdict[str, list[str]] = defaultdict(list)
+        retracted: set[str] = set()
+        first_corrected: dict[int, int] = {}
+        citations: list[tuple[int, int]] = []
+
         for row in sorted(links, key=lambda row: time[row]):
             each = links[row]
-            self.forgotten.update(each.retracts)
-            self.purged.update(each.retracts if each.purged else ())
+            self.named.update(each.targets, each.sources)
+            retracted.update(each.retracts)
+            if each.purged:
+                self.purged.update(each.retracts)
             for id in each.supersedes:
                 self.superseded_by[id] = ids[row]
                 if id in row_of:
-                    since.setdefault(row_of[id], time[row])
+                    first_corrected.setdefault(row_of[id], time[row])
             for id in each.cites:
-                self.derived[id].append(ids[row])
-            sources += [(row, row_of[id]) for id in (*each.cites, *each.quotes) if id in row_of]
-        self.forgotten = self.with_derived(self.forgotten)
-        self.named = {id for each in links.values() for group in each[:4] for id in group}
-        self.forgotten_rows = _rows(row_of[id] for id in self.forgotten if id in row_of)
-        self.superseded_rows, self.superseded_since = _rows(since), _rows(since.values())
-        self.outdated_rows = _rows(row for row, each in links.items() if self._is_outdated(each))
-        self.echo_rows = _rows(row for row, each in links.items() if each.verbatim and each.quotes[0] in row_of)
-        self.citing_rows, self.cited_rows = _rows(row for row, _ in sources), _rows(row for _, row in sources)
+                self._derived[id].append(ids[row])
+            citations += [(row, row_of[id]) for id in each.sources if id in row_of]
+
+        self.forgotten = self.with_derived(retracted)
+        self.forgotten_rows = _array(row_of[id] for id in self.forgotten if id in row_of)
+        self.superseded_rows = _array(first_corrected.keys())
+        self.superseded_since = _array(first_corrected.values())
+        self.outdated_rows = _array(row for row, each in links.items() if self._is_outdated(each))
+        self.verbatim_rows = _array(row for row, each in links.items() if each.verbatim and each.quotes[0] in row_of)
+        self.citing_rows = _array(citing for citing, _ in citations)
+        self.cited_rows = _array(cited for _, cited in citations)
 
     def is_gone(self, id: str) -> bool:
+        """Say whether an entry was forgotten or corrected."""
         return id in self.forgotten or id in self.superseded_by
 
-    def all_gone(self, ids: Sequence[str]) -> bool:
-        return bool(ids) and all(map(self.is_gone, ids))
-
-    def _is_outdated(self, links: Links) -> bool:
-        if links.written:
-            return not self.forgotten.isdisjoint(links.quotes)
-        return any(map(self.is_gone, links.quotes)) or self.all_gone(links.cites)
-
     def with_derived(self, ids: Iterable[str]) -> set[str]:
-        """These, and every entry that rests on one of them, however indirectly."""
+        """Return these ids, and that of every entry which rests on one of them, however indirectly."""
         found = set(ids)
         waiting = list(found)
         while waiting:
-            more = set(self.derived.get(waiting.pop(), ())) - found
+            more = set(self._derived.get(waiting.pop(), ())) - found
             found |= more
             waiting += more
         return found
 
+    def _is_outdated(self, links: Links) -> bool:
+        if links.written:  # a later correction does not make the report of a session wrong
+            return not self.forgotten.isdisjoint(links.quotes)
+        if any(map(self.is_gone, links.quotes)):
+            return True
+        return bool(links.cites) and all(map(self.is_gone, links.cites))
 
-def _rows(values: Iterable[int]) -> Rows:
+
+def _array(values: Iterable[int]) -> Rows:
     return np.fromiter(values, np.intp)

@@ -1,71 +1,26 @@
-"""Which rows a caller gets to see. Every reply starts from `visible`."""
-
-from collections.abc import Sequence
-from dataclasses import dataclass
-from datetime import datetime
+"""Picking rows by a filter, and putting them in order."""
 
 import numpy as np
 
-from session_memory.catalog.catalog import Catalog, audience_of
+from session_memory.catalog.catalog import Catalog
+from session_memory.catalog.columns import audience_label, audience_of
 from session_memory.catalog.table import Mask, Rows
-from session_memory.domain.access import Member
-from session_memory.domain.event import RECALLED_KINDS
+from session_memory.domain.filter import Filter
 
 
-@dataclass(frozen=True)
-class Filter:
-    kinds: Sequence[str] = RECALLED_KINDS
-    categories: Sequence[str] = ()  # any of
-    tags: Sequence[str] = ()  # all of
-    projects: Sequence[str] = ()  # any of; "" stands for no project
-    session: str | None = None
-    scope: str | None = None
-    since: datetime | None = None
-    until: datetime | None = None
-    as_of: datetime | None = None
-    dated: bool = False  # leave out text that has no date
-
-
-def visible(catalog: Catalog, member: Member | None) -> Mask:
-    """All that the caller may know of: not forgotten, meant for them, and resting on nothing that is not."""
-    standing = catalog.standing
-    mask: Mask = catalog["first"].copy()
-    if member:
-        mask &= catalog.where("audience", lambda label: bool(label) and member.sees(audience_of(label)))
-        while len(leaking := standing.citing_rows[mask[standing.citing_rows] & ~mask[standing.cited_rows]]):
-            mask[leaking] = False
-    mask[standing.forgotten_rows] = False
+def select(catalog: Catalog, among: Mask, wanted: Filter) -> Mask:
+    """Mark those of the rows in `among` that pass the filter."""
+    mask = among & catalog.labelled("kind", *wanted.kinds)
+    mask[_superseded_rows(catalog, wanted)] = False
+    if wanted.without:
+        mask[catalog.rows_of(wanted.without)] = False
+    _narrow_by_time(catalog, mask, wanted)
+    _narrow_by_labels(catalog, mask, wanted)
     return mask
 
 
-def select(catalog: Catalog, seen: Mask, wanted: Filter) -> Mask:
-    """The rows among `seen` that pass the filter and have not been superseded."""
-    mask = seen & catalog.labelled("kind", *wanted.kinds)
-    superseded = catalog.standing.superseded_rows
-    if wanted.as_of:
-        superseded = superseded[catalog.standing.superseded_since <= wanted.as_of.timestamp()]
-    mask[superseded] = False
-    if wanted.dated or wanted.since or wanted.until or wanted.as_of:
-        mask &= catalog["dated"]
-    if wanted.since:
-        mask &= catalog["time"] >= int(wanted.since.timestamp())
-    for end in filter(None, (wanted.until, wanted.as_of)):
-        mask &= catalog["time"] <= int(end.timestamp())
-    if categories := {category.casefold() for category in wanted.categories}:
-        mask &= catalog.where("category", lambda label: label.casefold() in categories)
-    if tags := {tag.casefold() for tag in wanted.tags}:
-        mask &= catalog.where("tags", lambda label: tags.issubset(label.split(",")))
-    if wanted.projects:
-        mask &= catalog.labelled("project", *wanted.projects)
-    if wanted.session:
-        mask &= catalog.labelled("session", wanted.session)
-    if wanted.scope:
-        mask &= catalog.where("audience", lambda label: audience_of(label).scope == wanted.scope)
-    return mask
-
-
-def collapse(catalog: Catalog, mask: Mask) -> dict[int, int]:
-    """Keep in `mask` only the newest of equal contents. Returns how many each of those stands for."""
+def drop_repeats(catalog: Catalog, mask: Mask) -> dict[int, int]:
+    """Keep in `mask` only the newest of equal contents, and return how many each of those rows stands for."""
     rows = newest_first(catalog, mask & catalog["repeated"])
     _, newest, counts = np.unique(catalog["content"][rows], return_index=True, return_counts=True)
     mask[rows] = False
@@ -74,8 +29,51 @@ def collapse(catalog: Catalog, mask: Mask) -> dict[int, int]:
 
 
 def newest_first(catalog: Catalog, mask: Mask, most: int | None = None) -> Rows:
+    """Return the marked rows, newest first: all, or the `most` newest."""
     rows = np.flatnonzero(mask)
-    if most and len(rows) > most:
+    if most and len(rows) > most:  # cutting first is much cheaper than sorting all
         time = catalog["time"][rows]
-        rows = rows[time >= np.partition(time, -most)[-most]]
+        oldest_kept = np.partition(time, -most)[-most]
+        rows = rows[time >= oldest_kept]
     return catalog.in_order(rows)[::-1][:most]
+
+
+def undated_last(catalog: Catalog, mask: Mask, most: int) -> Rows:
+    """Return up to `most` dated rows, newest first, and then up to as many undated ones."""
+    dated = newest_first(catalog, mask & catalog["dated"], most)
+    undated = newest_first(catalog, mask & ~catalog["dated"], most)
+    return np.concatenate([dated, undated])
+
+
+def _superseded_rows(catalog: Catalog, wanted: Filter) -> Rows:
+    graph = catalog.graph
+    if wanted.as_of:
+        return graph.superseded_rows[graph.superseded_since <= wanted.as_of.timestamp()]
+    return graph.superseded_rows
+
+
+def _narrow_by_time(catalog: Catalog, mask: Mask, wanted: Filter) -> None:
+    if wanted.dated or wanted.since or wanted.until or wanted.as_of:
+        mask &= catalog["dated"]
+    if wanted.since:
+        mask &= catalog["time"] >= int(wanted.since.timestamp())
+    for end in (wanted.until, wanted.as_of):
+        if end:
+            mask &= catalog["time"] <= int(end.timestamp())
+
+
+def _narrow_by_labels(catalog: Catalog, mask: Mask, wanted: Filter) -> None:
+    if wanted.categories:
+        categories = {category.casefold() for category in wanted.categories}
+        mask &= catalog.where("category", lambda label: label.casefold() in categories)
+    if wanted.tags:
+        tags = {tag.casefold() for tag in wanted.tags}
+        mask &= catalog.where("tags", lambda label: tags.issubset(label.split(",")))
+    if wanted.projects:
+        mask &= catalog.labelled("project", *wanted.projects)
+    if wanted.session is not None:
+        mask &= catalog.labelled("session", wanted.session)
+    if wanted.scope:
+        mask &= catalog.where("audience", lambda label: audience_of(label).scope == wanted.scope)
+    if wanted.audience:
+        mask &= catalog.labelled("audience", audience_label(wanted.audience))

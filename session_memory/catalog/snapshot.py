@@ -1,59 +1,113 @@
-"""The catalog and the follower's positions in one file, so that a new process reads only what changed since."""
+"""The catalog and its follower's positions in one file, so that a new process reads only what changed since."""
 
+import contextlib
 import io
 import json
+import logging
 import time
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
-from session_memory.catalog.catalog import COLUMNS, LABELS, Catalog, text_key
+from session_memory.catalog.catalog import Catalog
+from session_memory.catalog.columns import COLUMNS, LABELS, text_key
 from session_memory.catalog.links import Links
 from session_memory.catalog.table import Table
-from session_memory.journal.follower import Position
+from session_memory.journal.follower import Follower, Position
+from session_memory.journal.workspace import Workspace
+from session_memory.system.files import replace_file
 
-_VERSION = 1  # raise it when the reader or the columns change
-
-
-def snapshot_path(folder: Path) -> Path:
-    # A hand-typed time has no offset, so what it means depends on the reader's zone.
-    return folder / f"catalog-{_VERSION}-{text_key(repr((time.tzname, time.timezone, time.altzone))) & 0xFFFF:04x}.npz"
+_VERSION = 2  # raise it when the reader or the columns change
+_log = logging.getLogger(__name__)
 
 
-def pack(catalog: Catalog, positions: dict[str, Position]) -> bytes:
-    """Only live rows and their labels go in: erased text must leave no trace."""
+def load(folder: Path, workspace: Workspace) -> Catalog:
+    """Return the catalog that was saved in a cache folder, or else an empty one, which its first refresh fills."""
+    path = _path(folder)
+    try:
+        file = path.open("rb")
+    except OSError as error:
+        _log.debug("There is no saved catalog to start from: %s", error)
+        return Catalog(Follower(workspace, {}))
+    try:
+        with file:
+            arrays = _read_arrays(file)
+    except Exception:  # noqa: BLE001 - zipfile and numpy raise many kinds for a file that fails its checksums
+        _log.warning("%s is damaged, so the catalog is read from the journal again.", path, exc_info=True)
+        with contextlib.suppress(OSError):  # then the next start only says the same
+            path.unlink()
+        return Catalog(Follower(workspace, {}))
+    catalog = _unpack(arrays, workspace)
+    _log.debug("Loaded %d entries from %s.", len(catalog), path)
+    return catalog
+
+
+def pack(catalog: Catalog) -> bytes:
+    """Return a snapshot's bytes. Only live rows and their labels go in, since erased text must leave no trace."""
     rows = np.flatnonzero(catalog["alive"])
-    arrays: dict[str, Any] = {name: catalog[name][rows] for name in COLUMNS}
+    columns = {name: catalog[name][rows] for name in COLUMNS}
     labels = {}
     for name in LABELS:
-        used, known = np.union1d([0], arrays[name]), list(catalog.labels[name])
-        labels[name] = [known[code] for code in used]
-        arrays[name] = np.searchsorted(used, arrays[name]).astype(COLUMNS[name])
+        all_labels = list(catalog.labels[name])
+        used_codes = np.union1d([0], columns[name])
+        labels[name] = [all_labels[code] for code in used_codes]
+        columns[name] = np.searchsorted(used_codes, columns[name]).astype(COLUMNS[name])
     head = {
         "labels": labels,
-        "positions": positions,
+        "positions": catalog.follower.positions,
         "ids": [catalog.ids[row] for row in rows.tolist()],
         "links": [(int(np.searchsorted(rows, row)), links) for row, links in catalog.links.items()],
     }
-    lines = b"\n".join([json.dumps(head).encode(), *(catalog.records[row] for row in rows.tolist())])
+    records = [catalog.records[row] for row in rows.tolist()]
+    lines = b"\n".join([json.dumps(head).encode(), *records])
+
+    arrays: dict[str, Any] = {f"{name}_column": column for name, column in columns.items()}
     packed = io.BytesIO()
-    np.savez(packed, lines=np.frombuffer(lines, np.uint8), **{f"{name}_column": each for name, each in arrays.items()})
+    np.savez(packed, lines=np.frombuffer(lines, np.uint8), **arrays)
     return packed.getvalue()
 
 
-def load(path: Path) -> tuple[Catalog, dict[str, Position]]:
-    """An empty catalog when the file is missing or fails its checksums; following the files refills it."""
-    catalog = Catalog()
-    try:
-        with path.open("rb") as file, np.load(file) as arrays:
-            catalog.table = Table({name: arrays[f"{name}_column"] for name in COLUMNS})
-            first, *catalog.records = arrays["lines"].tobytes().split(b"\n")
-        head = json.loads(first)
-    except Exception:  # zipfile and numpy raise many kinds for a damaged file
-        return Catalog(), {}
+def write(folder: Path, packed: bytes) -> None:
+    """Put a packed snapshot in a cache folder, in place of those of earlier versions. Hold the cache's lock."""
+    replace_file(_path(folder), packed, durable=False)
+    for version in range(_VERSION):
+        for path in folder.glob(f"catalog-{version}-*"):
+            path.unlink(missing_ok=True)
+
+
+def delete(folder: Path) -> None:
+    """Delete every snapshot in a cache folder, of any version or time zone, and any that is half written."""
+    for path in folder.glob("*catalog-*"):
+        path.unlink(missing_ok=True)
+
+
+def _path(folder: Path) -> Path:
+    # A hand-typed time has no offset, so what it means depends on the reader's zone.
+    zone = text_key(repr((time.tzname, time.timezone, time.altzone))) & 0xFFFF
+    return folder / f"catalog-{_VERSION}-{zone:04x}.npz"
+
+
+def _read_arrays(file: BinaryIO) -> dict[str, Any]:
+    with np.load(file) as archive:
+        arrays = {name: archive[f"{name}_column"] for name in COLUMNS}
+        arrays["lines"] = archive["lines"].tobytes()
+    return arrays
+
+
+def _unpack(arrays: dict[str, Any], workspace: Workspace) -> Catalog:
+    first_line, *records = arrays.pop("lines").split(b"\n")
+    head = json.loads(first_line)
+    positions = {}
+    for name, (signature, *rest) in head["positions"].items():
+        positions[name] = Position(tuple(signature) if signature else None, *rest)
+
+    catalog = Catalog(Follower(workspace, positions))
+    catalog.table = Table(arrays)
+    catalog.records = records
     catalog.ids = head["ids"]
-    catalog.labels = {name: {label: code for code, label in enumerate(head["labels"][name])} for name in LABELS}
+    for name in LABELS:
+        catalog.labels[name] = {label: code for code, label in enumerate(head["labels"][name])}
     catalog.links = {row: Links(*links) for row, links in head["links"]}
     catalog.connect(0, catalog["alive"])
-    return catalog, {name: Position(seen and tuple(seen), *rest) for name, (seen, *rest) in head["positions"].items()}
+    return catalog

@@ -6,12 +6,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-Rows = NDArray[np.intp]
-Mask = NDArray[np.bool_]
+Rows = NDArray[np.intp]  # row numbers
+Mask = NDArray[np.bool_]  # one yes or no for every row
 Scores = NDArray[np.floating[Any]]
+
+# A full column grows by a quarter, which wastes little memory and still makes copying rare.
+_GROWTH_DIVISOR = 4
+_LEAST_GROWTH = 64  # rows, for a table so small that a quarter is nothing
 
 
 class Table:
+    """Columns by name. `table[name]` is the column itself, so writing to it changes the table."""
+
     def __init__(self, columns: Mapping[str, NDArray[Any]]) -> None:
         self._columns = dict(columns)
         self._length = len(next(iter(columns.values())))
@@ -23,18 +29,23 @@ class Table:
         return self._columns[name][: self._length]
 
     def append(self, count: int, values: Mapping[str, ArrayLike]) -> None:
-        """Add `count` rows; a column that is not given gets zeros."""
+        """Add `count` rows. A column that is not among `values` gets zeros."""
         end = self._length + count
-        for name, column in self._columns.items():
-            if end > len(column):
-                grown = np.zeros((end + end // 4 + 64, *column.shape[1:]), column.dtype)
-                grown[: self._length] = column[: self._length]
-                self._columns[name] = column = grown
-            column[self._length : end] = values.get(name, 0)
+        for name in self._columns:
+            if end > len(self._columns[name]):
+                self._grow(name, end + end // _GROWTH_DIVISOR + _LEAST_GROWTH)
+            self._columns[name][self._length : end] = values.get(name, 0)
         self._length = end
+
+    def _grow(self, name: str, capacity: int) -> None:
+        column = self[name]
+        grown = np.zeros((capacity, *column.shape[1:]), column.dtype)
+        grown[: self._length] = column
+        self._columns[name] = grown
 
 
 def runs(starts: Rows, lengths: Rows) -> Rows:
-    """Every number of each run, in one array."""
-    shifts: Rows = np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
+    """Spell out runs of numbers in one array: starts 10 and 20 with lengths 2 and 3 give 10, 11, 20, 21, 22."""
+    places = np.cumsum(lengths) - lengths
+    shifts: Rows = np.repeat(starts - places, lengths)
     return shifts + np.arange(len(shifts), dtype=np.intp)

@@ -3,42 +3,64 @@
 import importlib
 import io
 import itertools
+import logging
 import os
 import sys
+from typing import NoReturn
 
 import click
 
-from session_memory.cli.options import Place, printable, with_place
+from session_memory.cli.options import Place, with_place
+from session_memory.cli.output import echo
 from session_memory.domain.errors import SessionMemoryError
+from session_memory.system.logs import command_log
 
-# The module of this package that defines each command, as `NAME_command`.
-_MODULES = {
-    "journal": ("record", "query", "recent", "context", "status"),
-    "log": ("log",),
-    "upkeep": ("prune", "index", "forget", "purge"),
-    "consolidation": ("consolidate",),
-    "daemon": ("daemon",),
-    "clients": ("setup", "remove"),
-    "doctor": ("doctor",),
-    "hook": ("hook",),
-    "transfer": ("import", "export"),
-    "dashboard": ("dashboard",),
-    "team": ("serve", "token"),
-    "hub": ("hub", "sync"),
+# Each command, the module of this package that defines it as `NAME_command`, and its line in `--help`.
+COMMANDS = {
+    "record": ("journal", "Record an event."),
+    "query": ("journal", "Search in plain language."),
+    "recent": ("journal", "List the latest events, newest first."),
+    "context": ("journal", "Print what an agent is told at the start of a session."),
+    "status": ("journal", "Show counts, the state of search, and any warnings."),
+    "log": ("log", "Show one day, oldest first: today, yesterday or a date."),
+    "prune": ("upkeep", "Move or delete the day files that are past retention."),
+    "index": ("upkeep", "Fetch the model, and bring the index up to date."),
+    "forget": ("upkeep", "Hide events from every reply."),
+    "purge": ("upkeep", "Erase events for good."),
+    "consolidate": ("consolidate", "File new events into long-term topics."),
+    "daemon": ("daemon", "Consolidate and prune in the background."),
+    "setup": ("clients", "Connect your MCP clients."),
+    "remove": ("clients", "Undo what setup did, for every client or those named."),
+    "doctor": ("doctor", "Start the server as each client would, and say what is wrong."),
+    "hook": ("hook", "Answer the hook whose JSON is on stdin."),
+    "import": ("transfer", "Take in transcripts, another server's store, or an export."),
+    "export": ("transfer", "Print every entry and topic as JSON Lines."),
+    "dashboard": ("dashboard", "Browse, search and correct the memory in a local web page."),
+    "serve": ("serve", "Serve the tools to a team, over HTTP at /mcp."),
+    "token": ("tokens", "Say who may use `serve`."),
+    "hub": ("hub", "Look after the PostgreSQL database that machines share."),
+    "sync": ("hub", "Send new entries to the hub, and fetch those of others."),
 }
-_COMMANDS = {command: module for module, commands in _MODULES.items() for command in commands}
+_INTERRUPTED = 130  # the status by which shells know a Ctrl-C
+_log = logging.getLogger(__name__)
 
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_COMMANDS)
+        return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _COMMANDS:
+        if cmd_name not in COMMANDS:
             return None
-        module = importlib.import_module(f"{__name__}.{_COMMANDS[cmd_name]}")
+        module_name, _ = COMMANDS[cmd_name]
+        module = importlib.import_module(f"{__name__}.{module_name}")
         command: click.Command = getattr(module, f"{cmd_name}_command")
         return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """From the table, since click's own way would import every command."""
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, summary) for name, (_, summary) in COMMANDS.items()])
 
 
 @click.group(cls=_Commands, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
@@ -47,31 +69,39 @@ class _Commands(click.Group):
 def cli(place: Place) -> None:
     """Memory for agents, kept in a Markdown journal. With no command, serves MCP over stdio."""
     if click.get_current_context().invoked_subcommand is None:
-        from session_memory.server.stdio import serve_stdio
+        # The MCP SDK takes longer to import than most commands take to run.
+        from session_memory.server.stdio import serve_stdio  # noqa: PLC0415
 
         serve_stdio(place.workspace, place.project)
 
 
 def main() -> None:
+    """Run the command in `sys.argv`, and exit. A failure that a user can act on is one line on stderr."""
     # Our matrices are small; a pool of BLAS threads only slows the start and competes with the model.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    try:
-        sys.exit(cli.main(prog_name="session-memory", standalone_mode=False))
-    except click.exceptions.NoArgsIsHelpError as error:
-        error.show()
-        sys.exit(error.exit_code)
-    except click.ClickException as error:
-        _fail(error.format_message(), error.exit_code)
-    except click.Abort:
-        _fail("stopped.", 130)
-    except (SessionMemoryError, OSError) as error:
-        _fail(str(error), 1)
+    with command_log():
+        try:
+            sys.exit(cli.main(prog_name="session-memory", standalone_mode=False))
+        except click.exceptions.NoArgsIsHelpError as error:
+            error.show()
+            sys.exit(error.exit_code)
+        except click.ClickException as error:
+            _fail(error.format_message(), error.exit_code)
+        except click.Abort:
+            _fail("stopped.", _INTERRUPTED)
+        except OSError as error:
+            _log.debug("The command failed.", exc_info=True)
+            _fail(str(error), 1)
+        except SessionMemoryError as error:  # not logged, since it may quote what the user typed
+            _fail(str(error), 1)
 
 
-def _fail(message: str, status: int) -> None:
-    click.echo(f"session-memory: {printable(' '.join(message.split()))}", err=True)
+def _fail(message: str, status: int) -> NoReturn:
+    one_line = " ".join(message.split())
+    echo(f"session-memory: {one_line}", err=True)
     # To Claude Code, a hook that exits with 2 means "erase the prompt".
-    sys.exit(0 if ("hook", "claude-code") in itertools.pairwise(sys.argv) else status)
+    is_hook = ("hook", "claude-code") in itertools.pairwise(sys.argv)
+    sys.exit(0 if is_hook else status)

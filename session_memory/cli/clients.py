@@ -10,7 +10,8 @@ from pathlib import Path
 import click
 
 from session_memory.cli import wizard
-from session_memory.cli.options import Place, printable, with_place
+from session_memory.cli.options import Place, with_place
+from session_memory.cli.output import echo
 from session_memory.clients.choices import Choices
 from session_memory.clients.installation import Goal, Installation, install, local_workspaces, prepare
 from session_memory.clients.known import clients
@@ -19,6 +20,8 @@ from session_memory.clients.planning import FileChange
 from session_memory.clients.preview import safe_diff
 from session_memory.clients.receipt import Receipt
 from session_memory.domain.errors import InputError, SessionMemoryError
+from session_memory.domain.printing import printable
+from session_memory.system import model_files
 from session_memory.system.settings import find_workspace
 
 logger = logging.getLogger(__name__)
@@ -88,7 +91,7 @@ def setup_command(
     _show_locations(goal)
     left_out = [name for name in found if name not in goal.clients]
     if left_out and not names:
-        _say(f"{', '.join(left_out)}: not changed")
+        echo(f"{', '.join(left_out)}: not changed")
     _show_and_install(goal, receipt, confirm=asking, dry_run=dry_run)
     if not dry_run:
         _finish_setup(goal)
@@ -111,7 +114,7 @@ def remove_command(place: Place, names: tuple[str, ...], yes: bool, dry_run: boo
     workspaces = {answers.workspace for name, answers in receipt.clients.items() if name in owners}
     for workspace in sorted(workspaces):
         if Path(workspace).is_dir():
-            _say(f"Your memories stay in {workspace}.")
+            echo(f"Your memories stay in {workspace}.")
 
 
 def _default_clients(names: tuple[str, ...], found: list[str], receipt: Receipt) -> list[str]:
@@ -150,9 +153,9 @@ def _complete(choices: Choices, receipt: Receipt, found: list[str], *, clients_n
 
 def _warn_about(choices: Choices) -> None:
     if choices.url and choices.url.startswith("http:") and not is_loopback(choices.url):
-        _say("Note: over http, your token and memories travel unencrypted.")
+        echo("Note: over http, your token and memories travel unencrypted.")
     if choices.llm and is_url(choices.llm) and not importlib.util.find_spec("openai"):
-        _say("Note: a model at a URL needs the `llm` extra, which this installation lacks.")
+        echo("Note: a model at a URL needs the `llm` extra, which this installation lacks.")
 
 
 def _show_locations(goal: Goal) -> None:
@@ -160,7 +163,7 @@ def _show_locations(goal: Goal) -> None:
     for name, answers in goal.clients.items():
         names_by_location.setdefault(answers.location, []).append(name)
     for location, names in sorted(names_by_location.items()):
-        _say(f"{', '.join(names)}: memory in {location}")
+        echo(f"{', '.join(names)}: memory in {location}")
 
 
 def _show_and_install(goal: Goal, receipt: Receipt, *, confirm: bool, dry_run: bool) -> None:
@@ -171,7 +174,7 @@ def _show_and_install(goal: Goal, receipt: Receipt, *, confirm: bool, dry_run: b
     for line in steps + plan.notes:
         click.secho(printable(line), fg=_DIFF_COLOURS.get(line[0]))
     if not steps and not plan.failures:
-        _say("Nothing to change.")
+        echo("Nothing to change.")
     if not dry_run:
         if steps and confirm:
             wizard.ask_to_go_ahead()
@@ -179,7 +182,7 @@ def _show_and_install(goal: Goal, receipt: Receipt, *, confirm: bool, dry_run: b
         plan = install(goal)
         for note in plan.notes:
             if note not in shown_notes:
-                _say(note)
+                echo(note)
     if plan.failures:
         raise SessionMemoryError(" ".join(plan.failures.values()))
 
@@ -211,19 +214,16 @@ def _finish_setup(goal: Goal) -> None:
     if workspaces:
         _fetch_model()
         if str(find_workspace()) not in workspaces:
-            _say("Other commands find this memory through --workspace or SESSION_MEMORY_WORKSPACE.")
-    _say("Done. Restart your clients; `session-memory doctor` checks the connection.")
+            echo("Other commands find this memory through --workspace or SESSION_MEMORY_WORKSPACE.")
+    echo("Done. Restart your clients; `session-memory doctor` checks the connection.")
 
 
 def _fetch_model() -> None:
-    # Search brings in numpy, which `remove`, a dry run and the wizard's first question should not wait for.
-    from session_memory.search.model import download  # noqa: PLC0415
-
-    _say("Making sure that the search model is on disk...")
+    echo("Making sure that the search model is on disk...")
     try:
-        download()
+        model_files.download_chosen()
     except SessionMemoryError as error:
-        _say(f"Note: {str(error).rstrip('.')}. Search works by words until `session-memory index` has fetched it.")
+        echo(f"Note: {str(error).rstrip('.')}. Search works by words until `session-memory index` has fetched it.")
 
 
 def _show_remaining_entries(names: Iterable[str]) -> None:
@@ -235,8 +235,4 @@ def _show_remaining_entries(names: Iterable[str]) -> None:
             logger.debug("The config of %s cannot be read.", name, exc_info=True)
             continue
         if entry is not None:
-            _say(f"{name} keeps an entry in {client.config} that setup did not write.")
-
-
-def _say(text: str) -> None:
-    click.echo(printable(text))
+            echo(f"{name} keeps an entry in {client.config} that setup did not write.")

@@ -8,8 +8,15 @@ from pathlib import Path
 
 import click
 
-from session_memory.cli.options import Place, printable, with_place
+from session_memory.cli.options import Place, with_place
+from session_memory.cli.output import echo
 from session_memory.clients.service import Service, installed_service, service_for
+from session_memory.consolidation.schedule import keep_up
+from session_memory.system.logs import show_messages
+
+# A service runs for years, and its log must not fill the disk.
+_LOG_BYTES = 1_000_000
+_OLD_LOGS = 3
 
 
 @click.group()
@@ -25,19 +32,16 @@ def daemon_command(place: Place) -> None:
 @with_place
 def run(place: Place, hours: float, sessions: int, log: Path | None) -> None:
     """Do the service's work in the foreground."""
-    from session_memory.consolidation.schedule import keep_up
-
+    handler: logging.Handler = logging.StreamHandler()
     if log:
         log.parent.mkdir(parents=True, exist_ok=True)
-    handler = RotatingFileHandler(log, "a", 1_000_000, 3, "utf-8") if log else logging.StreamHandler()
-    handler.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
-    logger = logging.getLogger("session_memory")
-    logger.addHandler(handler)
-    logger.setLevel(logging.INFO)
-    stop = threading.Event()
-    signal.signal(signal.SIGTERM, lambda *_: stop.set())
+        handler = RotatingFileHandler(log, maxBytes=_LOG_BYTES, backupCount=_OLD_LOGS, encoding="utf-8")
+    show_messages(handler, logging.INFO, "%(asctime)s %(message)s")
+
+    stopping = threading.Event()
+    signal.signal(signal.SIGTERM, lambda *_: stopping.set())
     with place.open(background=True) as memory:
-        keep_up(memory, hours, sessions, stop)
+        keep_up(memory, hours, sessions, stopping)
 
 
 @daemon_command.command()
@@ -46,16 +50,17 @@ def start(place: Place) -> None:
     """Install the service, and run it now and at each login."""
     service = service_for(place.workspace)
     service.start()
-    click.echo(printable(f"Started for {place.workspace}.\nLog: {service.log}"))
+    echo(f"Started for {place.workspace}.\nLog: {service.log}")
 
 
 @daemon_command.command()
 @with_place
 def stop(place: Place) -> None:
     """Stop the service until it is started again."""
-    if service := _installed(place):
+    service = _installed(place)
+    if service:
         service.stop()
-        click.echo("Stopped.")
+        echo("Stopped.")
 
 
 @daemon_command.command()
@@ -63,28 +68,32 @@ def stop(place: Place) -> None:
 def restart(place: Place) -> None:
     """Start the service afresh, as after an upgrade."""
     service_for(place.workspace).start(restart=True)
-    click.echo("Restarted.")
+    echo("Restarted.")
 
 
 @daemon_command.command()
 @with_place
 def status(place: Place) -> None:
     """Say whether the service is running, and where its files are."""
-    if service := _installed(place):
+    service = _installed(place)
+    if service:
         state = "Running" if service.is_running() else "Stopped"
-        click.echo(printable(f"{state} for {place.workspace}.\nService: {service.file}\nLog: {service.log}"))
+        echo(f"{state} for {place.workspace}.\nService: {service.file}\nLog: {service.log}")
 
 
 @daemon_command.command()
 @with_place
 def remove(place: Place) -> None:
     """Stop and uninstall the service. The memories and the log stay."""
-    if service := _installed(place):
+    service = _installed(place)
+    if service:
         service.remove()
-        click.echo("Removed.")
+        echo("Removed.")
 
 
 def _installed(place: Place) -> Service | None:
-    if not (service := installed_service(place.workspace)):
-        click.echo(printable(f"Not installed for {place.workspace}."))
+    """The workspace's service. If there is none, this says so."""
+    service = installed_service(place.workspace)
+    if not service:
+        echo(f"Not installed for {place.workspace}.")
     return service

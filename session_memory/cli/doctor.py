@@ -2,9 +2,10 @@
 
 import click
 
-from session_memory.cli.options import Place, printable, with_place
+from session_memory.cli.options import Place, with_place
 from session_memory.clients.doctor import Finding, examine
 from session_memory.domain.errors import SessionMemoryError
+from session_memory.domain.printing import printable
 
 _COLOURS = {"ok": "green", "note": "yellow", "problem": "red"}
 

@@ -1,15 +1,20 @@
 """`hook`: the command that a client runs at points of its own life cycle."""
 
 import json
+import logging
 import os
 import sys
 from pathlib import Path
 
 import click
 
-from session_memory.cli.options import Place, printable, with_place
+from session_memory.cli.options import Place, with_place
+from session_memory.cli.output import echo
+from session_memory.clients.hook import respond
 from session_memory.system.git import project_of
 from session_memory.system.settings import CONSOLIDATING
+
+_log = logging.getLogger(__name__)
 
 
 @click.command("hook")
@@ -20,12 +25,13 @@ def hook_command(place: Place, client: str) -> None:
     if CONSOLIDATING in os.environ:
         return
     try:
-        from session_memory.clients.hook import respond
-
         payload = json.loads(sys.stdin.buffer.read())
         with place.open() as memory:
             project = memory.project if place.project else project_of(Path(payload.get("cwd") or "."))
-            if text := respond(memory._acting_as(project=project, client=client), payload, printable):
-                click.echo(text)
-    except Exception as error:  # a memory that fails must not get in the way of the session
-        click.echo(printable(f"session-memory: hook: {' '.join(str(error).split())}"), err=True)
+            text = respond(memory.acting_as(project=project, client=client), payload)
+            if text:
+                echo(text)
+    except Exception as error:  # noqa: BLE001 - a memory that fails must not get in the way of the session
+        _log.debug("The hook failed.", exc_info=True)
+        one_line = " ".join(str(error).split())
+        echo(f"session-memory: hook: {one_line}", err=True)

@@ -1,12 +1,15 @@
 """Sharing memory through PostgreSQL: `hub` for its owner, `sync` for every member."""
 
-import json
-
 import click
 
-from session_memory.cli.options import Place, printable, with_json, with_place
-from session_memory.domain.access import ROLES
+from session_memory.cli.options import Place, with_json, with_place
+from session_memory.cli.output import echo, echo_json
+from session_memory.domain.access import ROLES, Member
 from session_memory.domain.errors import StorageError
+from session_memory.sync import hubs
+from session_memory.sync.exchange import SyncResult, sync_once
+
+_MOST_REFUSALS = 20  # so that the report stays on one screen; `--json` has all
 
 
 @click.group("hub")
@@ -19,10 +22,8 @@ def hub_command(place: Place) -> None:
 @with_place
 def init_command(place: Place) -> None:
     """Create the hub's tables, or bring them up to this version."""
-    from session_memory.sync import connection, schema
-
-    with connection.connect(connection.required_url()) as database:
-        click.echo(f"The hub is ready, at schema version {schema.migrate(database)}.")
+    version = hubs.admin(hubs.required_url()).init()
+    echo(f"The hub is ready, at schema version {version}.")
 
 
 @hub_command.command("add-member")
@@ -32,9 +33,8 @@ def init_command(place: Place) -> None:
 @click.option("--workspace", hidden=True, expose_value=False)
 def add_member_command(name: str, role: str, projects: tuple[str, ...]) -> None:
     """Print a member's connection URL. For a known name: set the role and projects, and keep the URL."""
-    from session_memory.sync import connection, members
-
-    click.echo(members.add(connection.required_url(), name, role, projects))
+    admin = hubs.admin(hubs.required_url())
+    echo(admin.add_member(Member.of(name, role, projects)))
 
 
 @hub_command.command("remove-member")
@@ -42,10 +42,8 @@ def add_member_command(name: str, role: str, projects: tuple[str, ...]) -> None:
 @with_place
 def remove_member_command(place: Place, name: str) -> None:
     """End a member's access at once. Their events stay."""
-    from session_memory.sync import connection, members
-
-    members.remove(connection.required_url(), name)
-    click.echo(printable(f"Removed {name}."))
+    hubs.admin(hubs.required_url()).remove_member(name)
+    echo(f"Removed {name}.")
 
 
 @click.command("sync")
@@ -53,17 +51,21 @@ def remove_member_command(place: Place, name: str) -> None:
 @with_place
 def sync_command(place: Place, as_json: bool) -> None:
     """Send new entries to the hub in SESSION_MEMORY_HUB, and fetch those of others."""
-    from session_memory.sync import connection, sync
-
-    url = connection.required_url()
+    url = hubs.required_url()
     with place.open() as memory:
-        outcome = sync.once(memory, url)
-    lines = [f"Pushed {outcome.pushed:,}, pulled {outcome.pulled:,}."]
-    lines += [f"Refused {id}: {reason}" for id, reason in outcome.refused.items()][:20]
-    if outcome.unreadable:
-        lines.append(f"Skipped {outcome.unreadable:,} rows of the hub that are not valid entries.")
-    counts = {"pushed": outcome.pushed, "pulled": outcome.pulled, "refused": outcome.refused}
-    click.echo(printable(json.dumps(counts) if as_json else "\n".join(lines)))
-    if outcome.newly_refused:
-        id, reason = next(iter(outcome.refused.items()))
-        raise StorageError(f"hub: it refused {len(outcome.refused):,}, such as {id}: {reason}. The rest is in step.")
+        result = sync_once(memory, url)
+    if as_json:
+        echo_json({"pushed": result.pushed, "pulled": result.pulled, "refused": result.refused})
+    else:
+        echo(*_result_lines(result))
+    if result.newly_refused:
+        id, reason = next(iter(result.refused.items()))
+        raise StorageError(f"hub: it refused {len(result.refused):,}, such as {id}: {reason}. The rest is in step.")
+
+
+def _result_lines(result: SyncResult) -> list[str]:
+    refusals = [f"Refused {id}: {reason}" for id, reason in result.refused.items()]
+    lines = [f"Pushed {result.pushed:,}, pulled {result.pulled:,}.", *refusals[:_MOST_REFUSALS]]
+    if result.unreadable:
+        lines.append(f"Skipped {result.unreadable:,} rows of the hub that are not valid entries.")
+    return lines

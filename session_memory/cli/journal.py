@@ -1,16 +1,23 @@
-"""Recording and recalling from a shell."""
+"""Recording and recalling from a shell. Each command calls the tool of the same meaning."""
 
 import sys
 from typing import Any
 
 import click
 
-from session_memory.cli.options import Place, printable, with_filters, with_json, with_place
-from session_memory.cli.output import show
+from session_memory.cli.options import Place, with_filters, with_json, with_place
+from session_memory.cli.output import echo, echo_json, show
 from session_memory.domain import limits
 from session_memory.domain.errors import InputError
+from session_memory.tools import context, query, recent, record, status
 
-_with_budget = click.option("--max-chars", metavar="N", help="The size of the reply. Default 8000, as for an agent.")
+# UTF-8 takes up to four bytes a character, and there may be a byte order mark and a last line end.
+_MOST_STDIN_BYTES = 4 * limits.MAX_CONTENT + 8
+
+# An option that is passed on to a tool is named as that tool's argument.
+_with_budget = click.option(
+    "--max-chars", "maxChars", metavar="N", help="The size of the reply. Default 8000, as for an agent."
+)
 _with_limit = click.option("--limit", "-n", metavar="N", help="The most events to show.")
 
 
@@ -27,19 +34,19 @@ _with_limit = click.option("--limit", "-n", metavar="N", help="The most events t
 @with_place
 def record_command(place: Place, content: str, as_json: bool, **options: Any) -> None:
     """Record an event. With - as CONTENT, read it from stdin."""
-    from session_memory.replies import changes
-
-    content = _read_stdin() if content == "-" else content
+    if content == "-":
+        content = _read_stdin()
     with place.open() as memory:
-        show(changes.record(memory, content=content, project=place.project, **options), memory, as_json=as_json)
+        reply = record.TOOL.call(memory, {"content": content, "project": place.project, **options})
+        show(reply, memory.workspace, as_json=as_json)
 
 
 @click.command("query")
 @click.argument("text", nargs=-1)
 @with_filters
-@click.option("--as-of", metavar="TIME", help="Show what was held true then.")
+@click.option("--as-of", "asOf", metavar="TIME", help="Show what was held true then.")
 @click.option("--mode", metavar="auto|keyword|exact", help="Words and meaning, words only, or a substring.")
-@click.option("--min-score", metavar="0-1", help="Leave out lower scores; under 0.5 is probably unrelated.")
+@click.option("--min-score", "minScore", metavar="0-1", help="Leave out lower scores; under 0.5 is probably unrelated.")
 @_with_limit
 @click.option("--offset", metavar="N", help="Skip this many events.")
 @_with_budget
@@ -47,11 +54,10 @@ def record_command(place: Place, content: str, as_json: bool, **options: Any) ->
 @with_place
 def query_command(place: Place, text: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Search in plain language. With --project, search only that project."""
-    from session_memory.replies import recall
-
-    query = " ".join(text)
+    words = " ".join(text)
     with place.open() as memory:
-        show(recall.query(memory, query=query, project=place.project, **options), memory, as_json=as_json, query=query)
+        reply = query.TOOL.call(memory, {"query": words, "project": place.project, **options})
+        show(reply, memory.workspace, as_json=as_json, query=words)
 
 
 @click.command("recent")
@@ -62,14 +68,14 @@ def query_command(place: Place, text: tuple[str, ...], as_json: bool, **options:
 @with_place
 def recent_command(place: Place, as_json: bool, **options: Any) -> None:
     """List the latest events, newest first. --project '*' covers all projects."""
-    from session_memory.replies import recall
-
     with place.open() as memory:
-        show(recall.recent(memory, **options), memory, as_json=as_json)
+        show(recent.TOOL.call(memory, options), memory.workspace, as_json=as_json)
 
 
 @click.command("context")
-@click.option("--max-age", metavar="AGE", help="The window for recent events, such as 90m or 7d. Default 24h.")
+@click.option(
+    "--max-age", "maxAge", metavar="AGE", help="The window for recent events, such as 90m or 7d. Default 24h."
+)
 @click.option("--query", metavar="TEXT", help="The task at hand, to add relevant older events.")
 @_with_limit
 @_with_budget
@@ -77,15 +83,12 @@ def recent_command(place: Place, as_json: bool, **options: Any) -> None:
 @with_place
 def context_command(place: Place, as_json: bool, **options: Any) -> None:
     """Print what an agent is told at the start of a session."""
-    from session_memory.replies import recall
-    from session_memory.replies.markdown import markdown
-
     with place.open() as memory:
-        reply = recall.context(memory, **options)
+        reply = context.TOOL.call(memory, options)
         if as_json:
-            show(reply, memory, as_json=True)
+            echo_json(reply)
         else:
-            click.echo(printable(markdown(reply, recalled=True)))
+            echo(context.TOOL.as_text(reply))
 
 
 @click.command("status")
@@ -93,15 +96,13 @@ def context_command(place: Place, as_json: bool, **options: Any) -> None:
 @with_place
 def status_command(place: Place, as_json: bool) -> None:
     """Show counts, the state of search, and any warnings."""
-    from session_memory.replies import recall
-
     with place.open() as memory:
-        show(recall.status(memory), memory, as_json=as_json)
+        show(status.TOOL.call(memory, {}), memory.workspace, as_json=as_json)
 
 
 def _read_stdin() -> str:
-    most = 4 * limits.MAX_CONTENT + 8  # bytes of UTF-8, with a byte order mark and a last line end
-    if len(data := sys.stdin.buffer.read(most + 1)) > most:
+    data = sys.stdin.buffer.read(_MOST_STDIN_BYTES + 1)
+    if len(data) > _MOST_STDIN_BYTES:
         raise InputError(f"content: stdin is over the limit of {limits.MAX_CONTENT:,} characters.")
     try:
         return data.decode("utf-8-sig").strip()

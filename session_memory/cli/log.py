@@ -1,18 +1,21 @@
 """`log`: the journal as a timeline."""
 
 import contextlib
-import json
 import time
 from dataclasses import replace
 from typing import Any
 
 import click
 
-from session_memory.cli.options import Place, printable, with_filters, with_json, with_place
+from session_memory.cli.options import Place, with_filters, with_json, with_place
+from session_memory.cli.output import echo_json
+from session_memory.cli.screen import Screen
 from session_memory.domain import times
 from session_memory.domain.errors import InputError
+from session_memory.domain.filter import LISTED_KINDS, Filter
+from session_memory.tools.reply.shapes import event_json
 
-_LOOK_SECONDS = 0.3
+_LOOK_SECONDS = 0.3  # between two looks for new events, which is short enough to feel live
 
 
 @click.command("log")
@@ -23,34 +26,21 @@ _LOOK_SECONDS = 0.3
 @with_place
 def log_command(place: Place, day: str | None, follow: bool, as_json: bool, **filters: Any) -> None:
     """Show one day, oldest first: today, yesterday or a date. Turns show with --session or --category Turn."""
-    from session_memory.cli.screen import Screen
-    from session_memory.replies.shapes import event_json
-    from session_memory.store import finding, history
-    from session_memory.store.recent_view import NEWS_KINDS
-
-    wanted = finding.filter_of(project=place.project, **filters)
-    if day and (wanted.since or wanted.until):
-        raise InputError("DAY: give a day, or --since and --until, but not both.")
-    if day or not (wanted.since or wanted.until or wanted.session):
-        chosen = times.moment("DAY", day or "today").date()
-        wanted = replace(
-            wanted, since=times.start_of(chosen), until=None if follow and not day else times.end_of(chosen)
-        )
-    if not wanted.session and not wanted.categories:
-        wanted = replace(wanted, kinds=NEWS_KINDS)
-
+    wanted = _with_defaults(Filter.of(project=place.project, **filters), day, follow=follow)
     with place.open() as memory:
-        screen, shown = Screen(memory.workspace), set[str]()
+        screen = Screen(memory.workspace)
+        shown: set[str] = set()
 
         def show_new() -> None:
-            with memory._reading() as lens:
-                rows = [row for row in history.rows_of(lens, wanted).tolist() if lens.catalog.ids[row] not in shown]
-                events = [event_json(event) for event in lens.events(rows)]
-            shown.update(event["id"] for event in events)
-            if as_json and (events or not follow):
-                click.echo(printable(json.dumps({"events": events}, ensure_ascii=False)))
-            for event in () if as_json else events:
-                screen.event(event, by_day=True)
+            with memory.view() as view:
+                new = view.newest(replace(wanted, without=shown))
+            shown.update(event.id for event in new)
+            events = [event_json(event) for event in reversed(new)]
+            if not as_json:
+                for event in events:
+                    screen.event(event, by_day=True)
+            elif events or not follow:
+                echo_json({"events": events})
 
         show_new()
         if not shown and not as_json:
@@ -60,3 +50,18 @@ def log_command(place: Place, day: str | None, follow: bool, as_json: bool, **fi
             while follow:
                 time.sleep(_LOOK_SECONDS)
                 show_new()
+
+
+def _with_defaults(wanted: Filter, day: str | None, *, follow: bool) -> Filter:
+    """Unless the options say otherwise, a log is of today and has no turns."""
+    has_period = wanted.since or wanted.until
+    if day and has_period:
+        raise InputError("DAY: give a day, or --since and --until, but not both.")
+    if day or not (has_period or wanted.session):
+        chosen = times.moment("DAY", day or "today").date()
+        runs_past_midnight = follow and not day
+        end = None if runs_past_midnight else times.end_of(chosen)
+        wanted = replace(wanted, since=times.start_of(chosen), until=end)
+    if not wanted.session and not wanted.categories:
+        wanted = replace(wanted, kinds=LISTED_KINDS)
+    return replace(wanted, dated=True)

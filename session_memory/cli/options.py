@@ -1,7 +1,6 @@
-"""What every command shares: the options that say where it works, and safe printing."""
+"""The options that several commands share."""
 
 import functools
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,12 +13,12 @@ from session_memory.system.settings import find_workspace
 if TYPE_CHECKING:
     from session_memory.memory import Memory
 
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+PORTS = click.IntRange(0, 65_535)
 
 
 @dataclass(frozen=True)
 class Place:
-    """`--workspace`, `--config` and `--project`, whether they stood before the command or after it."""
+    """Where a command works: `--workspace`, `--config` and `--project`, whether they stood before it or after it."""
 
     given_workspace: str | None = None
     config: Path | None = None
@@ -27,16 +26,19 @@ class Place:
 
     @property
     def workspace(self) -> Path:
+        """The workspace's folder: the given one, or else the user's default."""
         return find_workspace(self.given_workspace, self.config)
 
     def open(self, *, background: bool = False) -> "Memory":
-        from session_memory.memory import Memory
+        """Open the workspace. Only a command that keeps running needs `background`."""
+        # It loads numpy, which `--help` and a server's first answer must not wait for.
+        from session_memory.memory import Memory  # noqa: PLC0415
 
         return Memory(self.workspace, project=self.project, background=background)
 
 
 def with_place(command: Callable[..., None]) -> Callable[..., None]:
-    """Add the shared options to a command, and pass them to it as its first argument."""
+    """Add the options of `Place` to a command, and pass them to it as its first argument."""
 
     @click.option("--workspace", metavar="DIR", type=click.Path(), help="The folder that holds the memory.")
     @click.option("--config", type=click.Path(path_type=Path), help='A JSON file whose "workspace" names that folder.')
@@ -55,6 +57,7 @@ with_json = click.option("--json", "as_json", is_flag=True, help="Print JSON, as
 
 
 def with_filters(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the options by which `query` and `log` pick events."""
     options = (
         click.option("--category", "--categories", "categories", multiple=True, metavar="NAME", help="Any of these."),
         click.option("--tag", "--tags", "tags", multiple=True, metavar="TAG", help="All of these."),
@@ -63,9 +66,6 @@ def with_filters(command: Callable[..., None]) -> Callable[..., None]:
         click.option("--session", metavar="NAME", help="Only this session."),
         click.option("--scope", metavar="user|project|org", help="Only this scope."),
     )
-    return functools.reduce(lambda decorated, option: option(decorated), reversed(options), command)
-
-
-def printable(text: str) -> str:
-    """Recorded text with its control characters spelled out, so that it cannot drive a terminal."""
-    return _CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+    for option in reversed(options):  # decorators apply from the bottom up
+        command = option(command)
+    return command

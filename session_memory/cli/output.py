@@ -1,37 +1,30 @@
-"""Printing a tool's reply for a person: coloured on a terminal, plain when piped or under NO_COLOR."""
+"""Printing, such that no text that a user or an agent wrote can drive a terminal."""
 
 import json
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import Any
 
 import click
 
-from session_memory.cli.options import printable
-
-if TYPE_CHECKING:
-    from session_memory.memory import Memory
+from session_memory.domain.printing import printable
 
 
-def show(reply: dict[str, Any], memory: "Memory", *, as_json: bool, query: str = "") -> None:
+def echo(*lines: str, err: bool = False) -> None:
+    """Print lines safely, on stdout or with `err` on stderr."""
+    click.echo(printable("\n".join(lines)), err=err)
+
+
+def echo_json(value: object) -> None:
+    """Print one line of JSON. It stays valid, since a control character's spelled-out form is also its JSON escape."""
+    echo(json.dumps(value, ensure_ascii=False))
+
+
+def show(reply: dict[str, Any], workspace: Path, *, as_json: bool, query: str = "") -> None:
+    """Print a tool's reply: as JSON, or laid out for a person with the words that match `query` marked."""
     if as_json:
-        # A control character's spelled-out form is also its JSON escape.
-        click.echo(printable(json.dumps(reply, ensure_ascii=False)))
+        echo_json(reply)
         return
-    from session_memory.cli.screen import Screen
+    # Colours and marked words need libraries that `--json` and a briefing start faster without.
+    from session_memory.cli.screen import Screen  # noqa: PLC0415
 
-    screen, rest = Screen(memory.workspace), dict(reply)
-    if isinstance(events := rest.get("events"), list):
-        for event in rest.pop("events"):
-            screen.event(event, query=query, by_day=not query)
-        if not events:
-            screen.remark("Nothing found.")
-    if "event" in rest:
-        screen.event(rest.pop("event"))
-    if "similar" in rest:
-        screen.remark("\nSimilar. If the new event replaces one, record it with --supersedes ID.")
-        for event in rest.pop("similar"):
-            screen.event(event)
-    if more := rest.pop("more", 0):
-        screen.remark(f"{more:,} more. --limit and --max-chars show more.")
-    warnings = rest.pop("warnings", ())
-    screen.facts(rest)
-    screen.warnings(warnings)
+    Screen(workspace).reply(reply, query)

@@ -1,4 +1,7 @@
-"""Events and facts as lines of a terminal. Recorded text is only ever text: never markup, never a control character."""
+"""Replies laid out for a person: coloured on a terminal, plain when piped or under NO_COLOR.
+
+Recorded text is only ever text here: never markup, and never a control character.
+"""
 
 import os
 import zlib
@@ -11,73 +14,104 @@ from rich.console import Console
 from rich.style import Style
 from rich.text import Text
 
-from session_memory.cli.options import printable
+from session_memory.domain import limits
+from session_memory.domain.printing import printable
+from session_memory.domain.terms import matches
 
 _COLOURS = {"Decision": "magenta", "Action": "green", "Context": "blue", "User": "yellow", "System": "cyan"}
 _OTHER_COLOURS = ("bright_blue", "bright_magenta", "bright_cyan", "red")
 _LABELLED = ("importance", "project", "scope", "actor", "supersedes", "repeats", "score")
+_CATEGORY_WIDTH = len("Decision")  # the longest of the usual ones
+_NARROWEST_WRAP = 30  # columns; with fewer, the terminal's own wrapping reads better
+_GAP = "  "
 
 
 class Screen:
+    """Standard output, for the events of one workspace."""
+
     def __init__(self, workspace: Path) -> None:
         self._workspace = workspace
         self._console = _console(stderr=False)
         self._day: date | None = None
 
+    def reply(self, reply: Mapping[str, Any], query: str = "") -> None:
+        """Print any tool's reply."""
+        rest = dict(reply)  # each step takes out the field that it has shown
+        if isinstance(rest.get("events"), list):  # in a status, it is a count
+            events = rest.pop("events")
+            for event in events:
+                self.event(event, query=query, by_day=not query)
+            if not events:
+                self.remark("Nothing found.")
+        if "event" in rest:
+            self.event(rest.pop("event"))
+        if "similar" in rest:
+            self.remark("\nSimilar. If the new event replaces one, record it with --supersedes ID.")
+            for event in rest.pop("similar"):
+                self.event(event)
+        if "more" in rest:
+            self.remark(f"{rest.pop('more'):,} more. --limit and --max-chars show more.")
+        warnings = rest.pop("warnings", ())
+        self._facts(rest)
+        self.warnings(warnings)
+
     def event(self, event: Mapping[str, Any], *, query: str = "", by_day: bool = False) -> None:
-        """With `by_day`, the date is a heading over that day's events."""
-        when, category = datetime.fromisoformat(event["timestamp"]).astimezone(), printable(event["category"])
-        if by_day and when.date() != self._day:
-            self._console.print(Text("\n" * bool(self._day) + f"{when:%A %Y-%m-%d}", "bold"))
-            self._day = when.date()
-        colour = _COLOURS.get(category) or _OTHER_COLOURS[zlib.crc32(category.encode()) % len(_OTHER_COLOURS)]
+        """Print one event. With `by_day`, the date is a heading over that day's events."""
+        when = datetime.fromisoformat(event["timestamp"]).astimezone()
+        if by_day:
+            self._begin_day(when.date())
         clock = f"{when:%H:%M}" if by_day else f"{when:%Y-%m-%d %H:%M}"
-        lead = Text.assemble((clock, "dim"), "  ", (f"{category:8}", f"bold {colour}"), "  ")
+        category = printable(event["category"])
+        styled_category = Text(category.ljust(_CATEGORY_WIDTH), f"bold {_colour(category)}")
+        lead = Text.assemble((clock, "dim"), _GAP, styled_category, _GAP)
+
         content = Text(printable(event["content"]))
         if query:
-            from session_memory.domain.terms import matches
-
             for start, end in matches(content.plain, query):
                 content.stylize("bold underline", start, end)
-        self._hanging(lead, content, self._details(event), self._source(event["source"]))
-
-    def facts(self, facts: Mapping[str, Any]) -> None:
-        rows = list(_flattened(facts))
-        width = max((len(name) for name, _ in rows), default=0) + 2
-        for name, value in rows:
-            self._console.print(Text.assemble((name.ljust(width), "bold"), printable(value)))
+        self._print_beside(lead, [content, _details(event)], self._link(event["source"]))
 
     def remark(self, text: str) -> None:
+        """Print a line of our own, dimmed."""
         self._console.print(Text(text, "dim"))
 
     def warnings(self, warnings: Iterable[str]) -> None:
+        """Print warnings on stderr."""
         for warning in warnings:
             _console(stderr=True).print(Text.assemble(("Warning: ", "yellow"), printable(warning)))
 
-    def _hanging(self, lead: Text, content: Text, details: Text, source: Text) -> None:
-        """Piped lines are never wrapped, so that grep finds a phrase; nor is a path, so that it can be clicked."""
+    def _begin_day(self, day: date) -> None:
+        if day == self._day:
+            return
+        heading = f"{day:%A %Y-%m-%d}"
+        self._console.print(Text(f"\n{heading}" if self._day else heading, "bold"))
+        self._day = day
+
+    def _facts(self, facts: Mapping[str, Any]) -> None:
+        rows = list(_flattened(facts))
+        width = max((len(name) for name, _ in rows), default=0) + len(_GAP)
+        for name, value in rows:
+            self._console.print(Text.assemble((name.ljust(width), "bold"), printable(value)))
+
+    def _print_beside(self, lead: Text, parts: list[Text], link: Text) -> None:
+        """Piped lines are never wrapped, so that grep finds a phrase; nor is the link, so that it can be clicked."""
         room = self._console.width - lead.cell_len
-        wraps = self._console.is_terminal and room >= 30
-        lines = [
-            line for part in (content, details) for line in (part.wrap(self._console, room) if wraps else part.split())
-        ]
-        if wraps and lines[-1].cell_len + 2 + source.cell_len > room:
-            lines.append(source)
+        wraps = self._console.is_terminal and room >= _NARROWEST_WRAP
+        lines: list[Text] = []
+        for part in parts:
+            lines += part.wrap(self._console, room) if wraps else part.split()
+        with_link = Text.assemble(lines[-1], _GAP, link)
+        if wraps and with_link.cell_len > room:
+            lines.append(link)
         else:
-            lines[-1] = Text.assemble(lines[-1], "  ", source)
+            lines[-1] = with_link
+
         for number, line in enumerate(lines):
-            line = Text.assemble(" " * lead.cell_len if number else lead, line)
-            line.rstrip()
-            self._console.print(line)
+            whole = Text.assemble(" " * lead.cell_len if number else lead, line)
+            whole.rstrip()
+            self._console.print(whole)
 
-    def _details(self, event: Mapping[str, Any]) -> Text:
-        shown = {name: event[name] for name in _LABELLED if name in event and (name, event[name]) != ("importance", 5)}
-        labelled = (f"{name} {value}" for name, value in _flattened(shown))
-        return Text(
-            printable("  ".join([event["id"], *(f"#{tag}" for tag in event.get("tags", ())), *labelled])), "dim"
-        )
-
-    def _source(self, source: str) -> Text:
+    def _link(self, source: str) -> Text:
         name, _, line = source.rpartition(":")
         path = self._workspace / name
         shown = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
@@ -88,11 +122,33 @@ def _console(*, stderr: bool) -> Console:
     return Console(stderr=stderr, color_system=None if os.environ.get("NO_COLOR") else "auto", soft_wrap=True)
 
 
+def _colour(category: str) -> str:
+    """A category of the user's own gets the same colour at every run."""
+    if category in _COLOURS:
+        return _COLOURS[category]
+    return _OTHER_COLOURS[zlib.crc32(category.encode()) % len(_OTHER_COLOURS)]
+
+
+def _details(event: Mapping[str, Any]) -> Text:
+    labelled = {name: event[name] for name in _LABELLED if name in event}
+    if labelled.get("importance") == limits.USUAL_IMPORTANCE:
+        del labelled["importance"]
+    words = [event["id"]]
+    words += [f"#{tag}" for tag in event.get("tags", ())]
+    words += [f"{name} {value}" for name, value in _flattened(labelled)]
+    return Text(printable(_GAP.join(words)), "dim")
+
+
 def _flattened(facts: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
-    for name, value in facts.items():
+    """Nested facts as rows of a name and a value, such as ("index model", "off")."""
+    for key, value in facts.items():
+        name = prefix + key
         if isinstance(value, dict):
-            yield from _flattened(value, f"{prefix}{name} ")
-        elif isinstance(value, list) and any(isinstance(each, dict) for each in value):
-            yield from ((prefix + name, ", ".join(map(" ".join, _flattened(each)))) for each in value)
+            yield from _flattened(value, f"{name} ")
+        elif not isinstance(value, list):
+            yield name, str(value)
+        elif any(isinstance(item, dict) for item in value):
+            for item in value:
+                yield name, ", ".join(f"{inner} {text}" for inner, text in _flattened(item))
         else:
-            yield prefix + name, ", ".join(value) if isinstance(value, list) else str(value)
+            yield name, ", ".join(value)

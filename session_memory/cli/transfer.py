@@ -6,10 +6,19 @@ from pathlib import Path
 
 import click
 
-from session_memory.cli.options import Place, printable, with_json, with_place
+from session_memory.cli.options import Place, with_json, with_place
+from session_memory.cli.output import echo, echo_json
+from session_memory.cli.progress import progress_bar
 from session_memory.domain.errors import InputError
+from session_memory.domain.printing import printable
+from session_memory.importers import export
+from session_memory.importers.run import Report, import_path
+from session_memory.store.caller import project_name
 
-_WORTH_INDEXING = 500
+_WORTH_INDEXING = 500  # entries; the first search takes in fewer without a wait that anyone notices
+# So that the report stays on one screen.
+_MOST_REASONS = 20
+_MOST_FAILURES = 5
 
 
 @click.command("import")
@@ -18,36 +27,41 @@ _WORTH_INDEXING = 500
 @with_place
 def import_command(place: Place, path: Path, as_json: bool) -> None:
     """Take in transcripts, another memory server's store, or an export. A rerun adds only what is new."""
-    from rich.console import Console
-    from rich.progress import Progress
+    with place.open() as memory, progress_bar() as bar:
+        task = bar.add_task("Importing")
 
-    from session_memory.importers.run import import_path
-    from session_memory.store.caller import project_name
+        def advance(done: int, total: int) -> None:
+            bar.update(task, completed=done, total=total)
 
-    bar = Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty())
-    with place.open() as memory, bar:
-        task, project = bar.add_task("Importing"), project_name(place.project)
-        report = import_path(
-            memory, path.expanduser(), project, lambda done, total: bar.update(task, completed=done, total=total)
-        )
-    lines = [f"{name}: {count:,} file{'s' * (count > 1)}" for name, count in report.formats.items()]
-    lines.append(f"Added {report.added:,}; already here {report.known:,}; with secrets masked {report.masked:,}.")
-    lines += [f"Skipped {count:,}: {reason}" for reason, count in report.skipped.most_common(20)]
-    if report.added >= _WORTH_INDEXING:
-        lines.append("Run `session-memory index` to make the first search fast.")
-    click.echo(json.dumps(vars(report)) if as_json else printable("\n".join(lines)))
+        report = import_path(memory, path.expanduser(), project_name(place.project), advance)
+    if as_json:
+        echo_json(vars(report))
+    else:
+        echo(*_report_lines(report))
     if report.failures:
-        raise InputError(" ".join(report.failures[:5]))
+        raise InputError(" ".join(report.failures[:_MOST_FAILURES]))
 
 
 @click.command("export")
 @with_place
 def export_command(place: Place) -> None:
     """Print every entry and topic as JSON Lines, which `import` restores."""
-    from session_memory.importers.export import records
-
     with place.open() as memory:
-        for record in records(memory):
-            sys.stdout.write(printable(json.dumps(record, ensure_ascii=False)) + "\n")
+        for record in export.records(memory):
+            line = printable(json.dumps(record, ensure_ascii=False))
+            sys.stdout.write(f"{line}\n")  # `echo` would flush at every line
         for warning in memory.warnings():
-            click.echo(printable(f"Warning: {warning}"), err=True)
+            echo(f"Warning: {warning}", err=True)
+
+
+def _report_lines(report: Report) -> list[str]:
+    lines = []
+    for name, count in report.formats.items():
+        unit = "file" if count == 1 else "files"
+        lines.append(f"{name}: {count:,} {unit}")
+    lines.append(f"Added {report.added:,}; already here {report.known:,}; with secrets masked {report.masked:,}.")
+    for reason, count in report.skipped.most_common(_MOST_REASONS):
+        lines.append(f"Skipped {count:,}: {reason}")
+    if report.added >= _WORTH_INDEXING:
+        lines.append("Run `session-memory index` to make the first search fast.")
+    return lines

@@ -12,7 +12,6 @@ from pathlib import Path
 
 import click
 
-from session_memory.cli.options import printable
 from session_memory.clients.choices import LLM_COMMAND, LLM_MODEL, LLM_URL, SHARED_PROJECTS, Choices
 from session_memory.clients.known import clients
 from session_memory.clients.launcher import check_installation, check_workspace
@@ -20,6 +19,7 @@ from session_memory.clients.parsing import is_loopback, is_url, parse_llm, parse
 from session_memory.clients.receipt import Receipt
 from session_memory.clients.service import find_service, installed_service
 from session_memory.domain.errors import InputError, quoted
+from session_memory.domain.printing import printable
 from session_memory.system.settings import setting
 
 # For each switch: its question, where {} stands for the clients that it concerns, and the first suggestion.

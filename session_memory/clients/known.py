@@ -14,11 +14,12 @@ from typing import Any, Literal
 
 from session_memory.clients.config_file import ConfigFile
 from session_memory.domain.errors import InputError
+from session_memory.tools import TOOLS
 
 logger = logging.getLogger(__name__)
 
 SERVER_NAME = "session-memory"
-READ_ONLY_TOOLS = ["memory_query", "session_getContext", "memory_getRecent", "memory_read", "memory_status"]
+READ_ONLY_TOOLS = [tool.name for tool in TOOLS.values() if tool.read_only]
 
 
 @dataclass(frozen=True)

@@ -1,1 +1,1 @@
-"""Turning events into long-term topics. `run` drives it; `extractive`, `llm` and `agent` do the thinking."""
+"""Filing new events into long-term topics: by quoting them, with a language model, or through the calling agent."""

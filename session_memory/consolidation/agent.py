@@ -1,14 +1,11 @@
-"""Thinking by the calling agent: the `consolidate` prompt. It answers through `memory_writeTopic`."""
+"""Consolidation by the calling agent: the `consolidate` prompt, which it answers through `memory_writeTopic`."""
 
-import numpy as np
-
-from session_memory.catalog.selection import newest_first
-from session_memory.consolidation.batch import LONGEST_QUOTE, pending
-from session_memory.consolidation.llm import RULES, listing
+from session_memory.consolidation.batch import quoted_size, waiting
+from session_memory.consolidation.llm import RULES, json_lines
 from session_memory.domain.protocol import FRAME
 from session_memory.memory import Memory
 
-_MOST_CHARS = 16_000
+_MOST_CHARS = 16_000  # of events, which is twice a tool's reply: a person asked for this
 _TASK = f"""\
 File the new events below into long-term topics.
 {RULES}
@@ -17,13 +14,20 @@ ending in its ids as [id] or [id, id]. Keep the statements that still hold, and 
 
 
 def consolidation_prompt(memory: Memory) -> str:
-    with memory._reading() as lens:
-        catalog = lens.catalog
-        rows = newest_first(catalog, pending(memory._store.workspace, lens, "event"))
-        rows = rows[np.argsort(-catalog["importance"][rows], kind="stable")]
-        fitting = np.cumsum(catalog["size"][rows].clip(max=LONGEST_QUOTE) + 100) <= _MOST_CHARS
-        events = lens.events(catalog.in_order(rows[fitting]))
+    """Write the task, with the most important of the events that are waiting."""
+    with memory.view() as view:
+        wanted = waiting(memory.workspace, view, ["event"])
+        total = view.count(wanted)
+        picked = []
+        room = _MOST_CHARS
+        for event in view.events(wanted, by_importance=True):
+            room -= quoted_size(event)
+            if room < 0:
+                break
+            picked.append(event.id)
+        events = view.oldest_first(picked)
     if not events:
         return "No events are waiting to be consolidated. Say so."
-    title = f"New events ({len(events)} of {len(rows)}, the most important):"
-    return "\n\n".join([_TASK, FRAME, f"Topics:\n{memory.overview() or 'none yet'}", f"{title}\n{listing(events)}"])
+    topics = f"Topics:\n{memory.overview() or 'none yet'}"
+    new_events = f"New events ({len(events)} of {total}, the most important):\n{json_lines(events)}"
+    return "\n\n".join([_TASK, FRAME, topics, new_events])

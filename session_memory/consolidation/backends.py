@@ -9,7 +9,9 @@ import signal
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from functools import partial
+from http import HTTPStatus
 from typing import Any
 
 from session_memory.domain import arguments
@@ -17,14 +19,22 @@ from session_memory.domain.errors import InputError, SessionMemoryError
 from session_memory.system import endpoint
 from session_memory.system.settings import CONSOLIDATING, setting
 
-_COLOURS = re.compile(r"\x1b\[[0-9;?]*[a-zA-Z]")
+Ask = Callable[[str, dict[str, Any]], str]  # is given a prompt and the answer's JSON Schema, and returns the answer
+
+_TIMEOUT = "SESSION_MEMORY_LLM_TIMEOUT"
+_USUAL_SECONDS = 180  # a local model on a laptop may need minutes for a batch
+_SECONDS_RANGE = (0.1, 86_400)
+_RETRIES = 2  # hosted models often answer "busy" once
+_COLOURS = re.compile(r"\x1b\[[0-9;?]*[a-zA-Z]")  # a terminal's escape sequences, which some commands print
 
 
-def configured() -> "partial[str] | None":
-    """The function that asks the model, if the user has named one."""
-    seconds = arguments.number("SESSION_MEMORY_LLM_TIMEOUT", setting("SESSION_MEMORY_LLM_TIMEOUT"), 180, 0.1, 86_400)
-    if url := setting("SESSION_MEMORY_LLM_URL"):
-        if not (model := setting("SESSION_MEMORY_LLM_MODEL")):
+def configured() -> Ask | None:
+    """Return the function that asks the model, if the user has named one."""
+    seconds = arguments.number(_TIMEOUT, setting(_TIMEOUT), _USUAL_SECONDS, *_SECONDS_RANGE)
+    url = setting("SESSION_MEMORY_LLM_URL")
+    if url:
+        model = setting("SESSION_MEMORY_LLM_MODEL")
+        if not model:
             raise InputError("SESSION_MEMORY_LLM_MODEL: missing. Name the model at SESSION_MEMORY_LLM_URL.")
         return partial(_ask_endpoint, url, model, seconds)
     command = setting("SESSION_MEMORY_LLM_COMMAND")
@@ -32,42 +42,30 @@ def configured() -> "partial[str] | None":
 
 
 def _ask_endpoint(url: str, model: str, seconds: float, prompt: str, schema: dict[str, Any]) -> str:
-    with endpoint.failures("The model"), endpoint.client(url, setting("SESSION_MEMORY_LLM_KEY"), seconds, 2) as client:
-        from openai import BadRequestError
-
+    key = setting("SESSION_MEMORY_LLM_KEY")
+    with endpoint.failures("The model"), endpoint.client(url, key, seconds, _RETRIES) as client:
         ask = partial(client.chat.completions.create, model=model, messages=[{"role": "user", "content": prompt}])
         shape = {"name": "answer", "strict": True, "schema": schema}
         try:
-            reply: Any = ask(response_format={"type": "json_schema", "json_schema": shape})
-        except BadRequestError:  # not every server can hold a model to a schema
-            reply = ask()
-        if reply.choices[0].finish_reason == "length":
+            reply = ask(response_format={"type": "json_schema", "json_schema": shape})
+        except Exception as error:  # told by its status, since the library's classes are an optional extra
+            if getattr(error, "status_code", None) != HTTPStatus.BAD_REQUEST:
+                raise
+            reply = ask()  # not every server can hold a model to a schema
+        choice = reply.choices[0]
+        if choice.finish_reason == "length":
             raise SessionMemoryError("The model's answer was cut off. Give the model a larger context.")
-        return str(reply.choices[0].message.content or "")
+        return str(choice.message.content or "")
 
 
 def _ask_command(command: str, seconds: float, prompt: str, _schema: dict[str, Any]) -> str:
     try:
-        program, *rest = (word.strip('"') for word in shlex.split(command, posix=os.name != "nt"))
         # An empty folder, so that an agent's command finds no project to act on.
-        with (
-            tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder,
-            subprocess.Popen(
-                [os.path.abspath(shutil.which(program) or program), *rest],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
-                cwd=folder,
-                env=os.environ | {CONSOLIDATING: "1"},
-                encoding="utf-8",
-                errors="replace",
-                start_new_session=True,
-            ) as process,
-        ):
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder, _start(command, folder) as process:
             try:
-                answer = process.communicate(prompt, seconds)[0]
+                answer, _ = process.communicate(prompt, seconds)
             except BaseException:
-                _end(process)
+                _kill_with_children(process)
                 raise
     except subprocess.TimeoutExpired:
         raise SessionMemoryError(f"The model's command timed out after {seconds:g} s.") from None
@@ -78,7 +76,23 @@ def _ask_command(command: str, seconds: float, prompt: str, _schema: dict[str, A
     return _COLOURS.sub("", answer)
 
 
-def _end(process: "subprocess.Popen[str]") -> None:
+def _start(command: str, folder: str) -> "subprocess.Popen[str]":
+    words = shlex.split(command, posix=os.name != "nt")
+    program, *rest = [word.strip('"') for word in words]  # on Windows, `split` keeps the quotes
+    return subprocess.Popen(
+        [os.path.abspath(shutil.which(program) or program), *rest],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        cwd=folder,
+        env=os.environ | {CONSOLIDATING: "1"},
+        encoding="utf-8",
+        errors="replace",
+        start_new_session=True,
+    )
+
+
+def _kill_with_children(process: "subprocess.Popen[str]") -> None:
     if sys.platform == "win32":
         process.kill()
     else:

@@ -1,25 +1,23 @@
-"""What is waiting to be consolidated, in batches, and what a thinker makes of one."""
+"""What is waiting to be consolidated, in batches, and what a method of consolidation makes of one."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import NamedTuple, Protocol
 
-import numpy as np
-
-from session_memory.catalog.selection import Filter, newest_first
-from session_memory.catalog.table import Mask
 from session_memory.consolidation import progress
 from session_memory.domain.access import Audience
 from session_memory.domain.event import Event, cited_ids
-from session_memory.journal.workspace import Workspace
-from session_memory.search.vectors import Vector
+from session_memory.domain.filter import Filter
 from session_memory.store import topics
-from session_memory.store.lens import Lens
+from session_memory.store.view import Vector, View
 
-LONGEST_QUOTE = 2_000
+LONGEST_QUOTE = 2_000  # characters of one entry that a model is shown, so that a pasted log cannot fill a batch
+_FIELD_CHARS = 100  # about what an entry's id, date and labels add to that
+_READ_FACTOR = 10  # this many times a line's length is enough to fill it once white space is folded
 
 
-class Note(NamedTuple):
+class TopicText(NamedTuple):
     """The product's part of a topic."""
 
     name: str
@@ -34,77 +32,82 @@ class Batch:
 
     audience: Audience
     events: list[Event]  # oldest first
-    notes: dict[str, Note]  # that audience's topics, less their outdated statements
-    cited: dict[str, Event]  # what those topics cite
-    vectors: dict[str, Vector]  # by id; unit length, less what all entries share
+    topics: dict[str, TopicText]  # that audience's, by name, less their outdated statements
+    cited: dict[str, Event]  # what those topics cite, by id
+    vectors: dict[str, Vector]  # of the events above that are embedded, by id
 
 
 @dataclass(frozen=True)
-class Thought:
-    notes: list[Note] = field(default_factory=list)  # each replaces the one of its name
-    facts: list[Event] = field(default_factory=list)
+class Proposal:
+    """What a method wants written for one batch."""
+
+    topics: list[TopicText] = field(default_factory=list)  # each replaces the one of its name
+    facts: list[Event] = field(default_factory=list)  # new events, drawn from a conversation
 
 
-class Thinker(Protocol):
-    name: str
+class Method(Protocol):
+    """A way of consolidating: by quoting, or with a language model."""
+
+    name: str  # reports and the progress file show it
     kinds: Sequence[str]  # of the entries that it takes, in order
     most_chars: int  # in one batch
 
-    def think(self, batch: Batch) -> Thought:
-        """Writes nothing. Raises SessionMemoryError if it has no usable answer."""
+    def propose(self, batch: Batch) -> Proposal:
+        """Decide what to write, and write nothing. It raises `SessionMemoryError` if it has no usable answer."""
 
 
-def pending(workspace: Workspace, lens: Lens, kind: str) -> Mask:
-    """Current entries that no run has seen and no topic cites, or whose statement fell with another source."""
-    catalog, outdated = lens.catalog, set(lens.catalog.standing.outdated_rows.tolist())
-    in_topics = catalog.where("file", lambda name: name.startswith("topics/"))
-    held, fallen = set[str](), set[str]()
-    for row, links in catalog.links.items():
-        if in_topics[row] and (row in outdated or not catalog.standing.forgotten.isdisjoint(links.cites)):
-            fallen.update(links.quotes, links.cites)
-        elif in_topics[row] and lens.seen[row]:
-            held.update(links.quotes, links.cites)
-    done = (progress.seen_ids(workspace) - fallen) | held
-    mask = lens.select(Filter((kind,), dated=True))
-    mask[[catalog.row_of[id] for id in done if id in catalog.row_of]] = False
-    return mask
+def waiting(workspace: Path, view: View, kinds: Sequence[str], skip: Collection[str] = ()) -> Filter:
+    """Make the filter for entries that no run has seen and no topic cites, or whose statement fell with another."""
+    sources = view.topic_sources()
+    done = (progress.seen_ids(workspace) - sources.outdated) | sources.current
+    return Filter(kinds, dated=True, without=done.union(skip))
 
 
-def next_batch(workspace: Workspace, lens: Lens, kind: str, most_chars: int, skip: Collection[str]) -> Batch | None:
-    """The newest waiting entries, from the audience of the very newest."""
-    catalog, mask = lens.catalog, pending(workspace, lens, kind)
-    mask[[catalog.row_of[id] for id in skip if id in catalog.row_of]] = False
-    if not len(rows := newest_first(catalog, mask)):
+def next_batch(view: View, wanted: Filter, most_chars: int) -> Batch | None:
+    """Gather the newest entries that pass a filter, from the audience of the very newest. None means that none do."""
+    newest = view.newest(wanted, 1)
+    if not newest:
         return None
-    for column in ("audience", "session") if kind == "turn" else ("audience",):
-        rows = rows[catalog[column][rows] == catalog[column][rows[0]]]
-    sizes = catalog["size"][rows].clip(max=LONGEST_QUOTE).astype(np.int64) + 100
-    events = lens.events(rows[np.cumsum(sizes) - sizes < most_chars][::-1])
-    audience = Audience.of(events[0])
-    notes = current_notes(workspace, lens, audience)
-    ids = {id for note in notes.values() for id in cited_ids(note.text)}
-    cited = {event.id: event for event in filter(None, map(lens.get, ids))}
-    return Batch(audience, events, notes, cited, _vectors(lens, [*cited, *(event.id for event in events)]))
+    audience = Audience.of(newest[0])
+    wanted = replace(wanted, audience=audience)
+    if newest[0].kind == "turn":  # a model reads one conversation at a time
+        wanted = replace(wanted, session=newest[0].session or "")
+
+    events = []
+    chars = 0
+    for event in view.events(wanted):
+        if chars >= most_chars:
+            break
+        events.append(event)
+        chars += quoted_size(event)
+    events.reverse()
+
+    current = current_topics(view, audience)
+    cited = {}
+    for id in {id for topic in current.values() for id in cited_ids(topic.text)}:
+        source = view.get(id)
+        if source:
+            cited[id] = source
+    return Batch(audience, events, current, cited, view.vectors([*cited.values(), *events]))
 
 
-def current_notes(workspace: Workspace, lens: Lens, audience: Audience) -> dict[str, Note]:
-    notes = {}
-    for file in topics.topic_files(workspace, lens):
+def current_topics(view: View, audience: Audience) -> dict[str, TopicText]:
+    """Return an audience's topics by name, less their outdated statements."""
+    found = {}
+    for file in view.topic_files():
         if file.audience == audience:
-            name, text = file.name.casefold().replace(" ", "-"), topics.current_text(workspace, lens, file)
-            notes[name] = Note(name, text, topics.description_of(lens, file), file.project)
-    return notes
+            name = topics.loose_name(file.name)
+            text = topics.current_text(view, file)
+            found[name] = TopicText(name, text, topics.description_of(view, file), file.project)
+    return found
+
+
+def quoted_size(event: Event) -> int:
+    """Say about how many characters an entry takes in a prompt."""
+    return min(len(event.content), LONGEST_QUOTE) + _FIELD_CHARS
 
 
 def one_line(text: str, most: int) -> str:
-    flat = " ".join(text[: 10 * most].split())
+    """Put a text on one line, cut to `most` characters."""
+    flat = " ".join(text[: _READ_FACTOR * most].split())
     return flat if len(flat) <= most else f"{flat[:most].rstrip()}…"
-
-
-def _vectors(lens: Lens, ids: list[str]) -> dict[str, Vector]:
-    if not (vectors := lens.index.vectors()):
-        return {}
-    waiting = set(vectors.missing().tolist())
-    rows = {id: row for id in ids if (row := lens.catalog.row_of[id]) not in waiting}
-    apart = vectors.of(np.array(list(rows.values()), np.intp)) - vectors.centre(lens.seen)
-    return dict(zip(rows, apart / (np.linalg.norm(apart, axis=1, keepdims=True) + 1e-6), strict=True))

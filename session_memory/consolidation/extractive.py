@@ -1,146 +1,142 @@
-"""Thinking with no language model: file events under topics, and quote the weightiest of each."""
+"""Consolidation with no language model: file each event under a topic, and quote the weightiest of each topic."""
 
 import re
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
-from session_memory.consolidation.batch import Batch, Note, Thought, one_line
-from session_memory.domain import terms as analysis
+from session_memory.consolidation.batch import Batch, Proposal, TopicText
+from session_memory.consolidation.quoting import with_quotes
 from session_memory.domain.errors import InputError
-from session_memory.domain.event import QUOTED_EVENT, Event, cited_ids
-from session_memory.store.topics import topic_name
+from session_memory.domain.event import Event, cited_ids
+from session_memory.store.topic_writing import topic_name
+from session_memory.store.view import Vector
 
-# With these, MEMORY.md stays under 4 KB and a topic fits one reply.
-_MOST_TAG_TOPICS, _MOST_TOPICS, _NAME_BYTES, _TOPIC_CHARS = 16, 22, 32, 6_000
-_STATEMENT_CHARS, _MOST_CITES = 300, 4
-_BELONGS = 0.35  # likeness to a topic
-_FILLERS = ("a", "an", "the")
-_PARTICULAR = re.compile(r"\d|^(?:no|not|never|cannot|without|except|onli|stop)$|n't$")  # as terms, so stemmed
+# With these, MEMORY.md stays under 4 KB.
+_MOST_TAG_TOPICS = 16  # a tag gets a new topic only while there are fewer, which leaves room for projects
+_MOST_TOPICS = 22
+_NAME_BYTES = 32
+_SUBJECT_BYTES = 40  # of a description
+
+_LEAST_LIKENESS = 0.35  # an event that is less like a topic's events is not about that subject
+_TINY = 1e-6  # keeps a vector of no length from dividing by zero
+_PROFILE = TopicText("profile", description="What is known of the user")
+_GENERAL = TopicText("general", description="Notes that fit no other topic")
 
 
 class Extractive:
+    """The `Method` that only quotes. It costs nothing, so it takes all that waits in one batch."""
+
     name = "extractive"
     kinds: Sequence[str] = ("event",)
     most_chars = sys.maxsize
 
-    def think(self, batch: Batch) -> Thought:
-        notes, groups = dict(batch.notes), defaultdict[str, list[Event]](list)
-        untagged = _file_by_tag(batch, notes, groups)
-        for event in _file_by_meaning(batch, notes, groups, untagged):
-            note = _note(event.project, None) if event.project else None
-            if not note or (note.name not in notes and len(notes) >= _MOST_TOPICS):
-                note = Note("general", description="Notes that fit no other topic")
-            groups[notes.setdefault(note.name, note).name].append(event)
-        return Thought([_rewritten(batch, notes[name], events) for name, events in groups.items()])
+    def propose(self, batch: Batch) -> Proposal:
+        """File each event by its tags, or else by its meaning, or else by its project."""
+        filing = _Filing(batch)
+        left = filing.file_by_tag(batch.events)
+        left = filing.file_by_meaning(left)
+        filing.file_by_project(left)
+        return Proposal(
+            [with_quotes(filing.topics[name], events, batch.cited) for name, events in filing.events.items()]
+        )
 
 
-def _file_by_tag(batch: Batch, notes: dict[str, Note], groups: defaultdict[str, list[Event]]) -> list[Event]:
-    """Each event goes under its commonest tag. Returns those that found no place."""
-    counts = Counter((event.project, tag.casefold()) for event in batch.events for tag in event.tags)
-    places, unplaced = {key: _note(*key) for key in counts}, list[Event]()
+class _Filing:
+    """A batch's topics, old and new, and the events that each has been given so far."""
 
-    def commonest(event: Event) -> list[tuple[str | None, str]]:
-        return sorted(((event.project, tag.casefold()) for tag in event.tags), key=lambda key: -counts[key])
+    def __init__(self, batch: Batch) -> None:
+        self.topics = dict(batch.topics)
+        self.events: defaultdict[str, list[Event]] = defaultdict(list)
+        self._vectors = batch.vectors
 
-    for event in sorted(batch.events, key=lambda event: -max(map(counts.__getitem__, commonest(event)), default=0)):
-        options = list(filter(None, map(places.get, commonest(event))))
-        note = next((each for each in options if each.name in notes), None)
-        if event.category.casefold() == "user":
-            note = Note("profile", description="What is known of the user")
-        elif options and not note and len(notes) < _MOST_TAG_TOPICS:
-            note = options[0]
-        (groups[notes.setdefault(note.name, note).name] if note else unplaced).append(event)
-    return unplaced
+    def file_by_tag(self, events: list[Event]) -> list[Event]:
+        """File each event under its commonest tag, and return those that found no place."""
+        counts = Counter(key for event in events for key in _tag_keys(event))
+        topic_of = {key: _new_topic(*key) for key in counts}
 
+        def top_count(event: Event) -> int:
+            return max((counts[key] for key in _tag_keys(event)), default=0)
 
-def _file_by_meaning(
-    batch: Batch, notes: dict[str, Note], groups: defaultdict[str, list[Event]], events: list[Event]
-) -> list[Event]:
-    """An event joins the topic of its project that it is most like. Returns those that are like none."""
-    centres = defaultdict(list)
-    for name, note in notes.items():
-        ids = [*cited_ids(note.text), *(event.id for event in groups.get(name, ()))]
-        if name not in ("profile", "general") and (known := [batch.vectors[id] for id in ids if id in batch.vectors]):
-            centres[note.project].append((name, (centre := np.mean(known, axis=0)) / (np.linalg.norm(centre) + 1e-6)))
-    unplaced: list[Event] = []
-    for event in events:
-        options = centres[event.project] if event.id in batch.vectors else []
-        likeness, name = max(((centre @ batch.vectors[event.id], name) for name, centre in options), default=(0, ""))
-        (groups[name] if likeness >= _BELONGS else unplaced).append(event)
-    return unplaced
+        left = []
+        # The commonest tags go first, so that they are the ones to get a topic.
+        for event in sorted(events, key=top_count, reverse=True):
+            keys = sorted(_tag_keys(event), key=lambda key: counts[key], reverse=True)
+            options = list(filter(None, map(topic_of.get, keys)))
+            topic = _PROFILE if event.category.casefold() == "user" else self._pick(options)
+            if topic:
+                self._file(event, topic)
+            else:
+                left.append(event)
+        return left
 
+    def file_by_meaning(self, events: list[Event]) -> list[Event]:
+        """File each event under the topic of its project that it is most like, and return those that are like none."""
+        centres = self._centres_by_project()
+        left = []
+        for event in events:
+            vector = self._vectors.get(event.id)
+            likenesses = []
+            if vector is not None:
+                likenesses = [(centre @ vector, name) for name, centre in centres[event.project]]
+            likeness, name = max(likenesses, default=(0, ""))
+            if likeness >= _LEAST_LIKENESS:
+                self.events[name].append(event)
+            else:
+                left.append(event)
+        return left
 
-def _note(project: str | None, tag: str | None) -> Note | None:
-    words = re.findall(r"[^\W_]+", " ".join(filter(None, (project, tag))).replace("+", "p"))
-    name = "-".join(words).encode()[:_NAME_BYTES].decode(errors="ignore").rstrip("-")
-    about = " in ".join(filter(None, (tag, project))).encode()[:40].decode(errors="ignore")
-    try:
-        return Note(topic_name(name), description=f"Notes on {about}", project=project)
-    except InputError:
+    def file_by_project(self, events: list[Event]) -> None:
+        """File each event under its project's name, or under "general"."""
+        for event in events:
+            topic = _new_topic(event.project, None) if event.project else None
+            has_place = topic and (topic.name in self.topics or len(self.topics) < _MOST_TOPICS)
+            self._file(event, topic if topic and has_place else _GENERAL)
+
+    def _pick(self, options: list[TopicText]) -> TopicText | None:
+        for topic in options:
+            if topic.name in self.topics:
+                return topic
+        if options and len(self.topics) < _MOST_TAG_TOPICS:
+            return options[0]
         return None
 
+    def _file(self, event: Event, topic: TopicText) -> None:
+        self.topics.setdefault(topic.name, topic)
+        self.events[topic.name].append(event)
 
-@dataclass
-class _Statement:
-    event: Event
-    words: list[str]
-    cites: list[str]
-
-    def is_twin(self, other: "_Statement") -> bool:
-        return _contains(self.words, other.words) or _contains(other.words, self.words)
-
-    def joined(self, other: "_Statement") -> "_Statement":
-        fuller, rest = (other, self) if len(other.words) > len(self.words) else (self, other)
-        return _Statement(fuller.event, fuller.words, [*fuller.cites, *rest.cites][:_MOST_CITES])
-
-    @property
-    def line(self) -> str:
-        # Ids inside the text would read as citations of this statement.
-        said = re.sub(r"\[(?=\w{12}[],])", "[ ", one_line(self.event.content, _STATEMENT_CHARS))
-        return f"- {self.event.timestamp:%Y-%m-%d} {self.event.category}: {said} [{', '.join(self.cites)}]"
+    def _centres_by_project(self) -> defaultdict[str | None, list[tuple[str, Vector]]]:
+        """The mean direction of the events of each topic that has a subject."""
+        centres = defaultdict(list)
+        for name, topic in self.topics.items():
+            if name in (_PROFILE.name, _GENERAL.name):
+                continue
+            ids = [*cited_ids(topic.text), *(event.id for event in self.events.get(name, ()))]
+            vectors = [self._vectors[id] for id in ids if id in self._vectors]
+            if vectors:
+                centre = np.mean(vectors, axis=0)
+                centres[topic.project].append((name, centre / (np.linalg.norm(centre) + _TINY)))
+        return centres
 
 
-def _rewritten(batch: Batch, note: Note, new: list[Event]) -> Note:
-    """Only quoted lines are ours to rework. What an agent or a model wrote stays above them."""
-    theirs, events = [], dict[str, Event]()
-    for line in note.text.split("\n"):
-        if QUOTED_EVENT.match(line) and (sources := [batch.cited[id] for id in cited_ids(line) if id in batch.cited]):
-            events |= {event.id: event for event in sources}
-        else:
-            theirs.append(line)
-    events |= {event.id: event for event in new}
-    when = {event.id: (event.timestamp, number) for number, event in enumerate(events.values())}
-
-    def weight(event: Event) -> tuple[object, ...]:
-        return event.importance + 1.5 * (event.category in ("Decision", "User")), when[event.id]
-
-    statements: list[_Statement] = []
-    room = max(_TOPIC_CHARS - sum(map(len, theirs)), _TOPIC_CHARS // 4)
-    for event in sorted(events.values(), key=weight, reverse=True):
-        statement = _Statement(event, _words(event), [event.id])
-        twin = next((each for each in statements if each.is_twin(statement)), None)
-        if twin:
-            room += len(twin.line) + 1
-            statement = twin.joined(statement)
-        if (room := room - len(statement.line) - 1) < 0:
-            break  # the rest stay in the journal, where search finds them
-        statements = [*(each for each in statements if each is not twin), statement]
-    statements.sort(key=lambda each: when[each.event.id])
-    parts = ("\n".join(theirs).strip(), "\n".join(each.line for each in statements))
-    return note._replace(text="\n\n".join(filter(None, parts)))
+def _tag_keys(event: Event) -> list[tuple[str | None, str]]:
+    """The same tag in two projects is two subjects."""
+    return [(event.project, tag.casefold()) for tag in event.tags]
 
 
-def _words(event: Event) -> list[str]:
-    return [term for term in analysis.terms(event.content[:2_000]) if term not in _FILLERS]
+def _new_topic(project: str | None, tag: str | None) -> TopicText | None:
+    """An empty topic such as "shop-payments", or None if these give no valid name."""
+    spelled = " ".join(filter(None, (project, tag))).replace("+", "p")  # so that C++ and C differ
+    words = re.findall(r"[^\W_]+", spelled)
+    subject = " in ".join(filter(None, (tag, project)))
+    try:
+        name = topic_name(_cut("-".join(words), _NAME_BYTES).rstrip("-"))
+    except InputError:
+        return None
+    return TopicText(name, description=f"Notes on {_cut(subject, _SUBJECT_BYTES)}", project=project)
 
 
-def _contains(fuller: list[str], other: list[str]) -> bool:
-    """Whether a text only adds a little to another. Likeness of meaning would take "before" for "after"."""
-    rest = iter(fuller)
-    if len(other) < 0.7 * len(fuller) or not all(word in rest for word in other):
-        return False
-    return not any(map(_PARTICULAR.search, Counter(fuller) - Counter(other)))
+def _cut(text: str, most_bytes: int) -> str:
+    return text.encode()[:most_bytes].decode(errors="ignore")

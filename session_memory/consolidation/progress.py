@@ -1,10 +1,11 @@
-"""Which entries consolidation has seen. It lists ids, since sync and import bring entries with old dates."""
+"""Which entries consolidation has seen, in `consolidated/`. It lists ids, since sync and import bring old dates."""
 
-import contextlib
+import logging
 import os
 import re
 from collections.abc import Iterator, Sequence
 from datetime import datetime
+from pathlib import Path
 
 from session_memory.domain import times
 from session_memory.domain.errors import StorageError
@@ -15,31 +16,47 @@ from session_memory.system.files import replace_file
 
 _FOLDER = "consolidated"
 _TITLE = "# Entries that consolidation has seen. Delete a line to have them seen again.\n"
-_RUN = re.compile(r"^- (\d{4}-\S+) \w+:(.*)", re.M)
+_RUN = re.compile(r"^- (\d{4}-\S+) \w+:(.*)", re.M)  # "- 2026-03-15T10:30:00+01:00 extractive: id id id"
+_log = logging.getLogger(__name__)
 
 
-def seen_ids(workspace: Workspace) -> set[str]:
-    return {id for _, ids in _runs(workspace) for id in ID.findall(ids)}
+def seen_ids(root: Path) -> set[str]:
+    """Return the ids of all entries that some run has seen in this workspace."""
+    return {id for _, ids in _runs(root) for id in ID.findall(ids)}
 
 
-def last_run(workspace: Workspace) -> datetime | None:
+def last_run(root: Path) -> datetime | None:
+    """Return when a run last wrote something, on any machine that shares these files."""
     moments = []
-    for stamp, _ in _runs(workspace):
-        with contextlib.suppress(ValueError):
+    for stamp, _ in _runs(root):
+        try:
             moments.append(datetime.fromisoformat(stamp).astimezone())
+        except ValueError:
+            continue  # a line that was edited by hand
     return max(moments, default=None)
 
 
-def add(workspace: Workspace, thinker: str, ids: Sequence[str]) -> None:
-    """Call with the lock held."""
-    now, machine = times.now(), f".{machine_name(workspace)}" if workspace.config().file_per_machine else ""
+def add(root: Path, method: str, ids: Sequence[str]) -> None:
+    """Note that a method has seen these entries. Call it inside a transaction."""
+    workspace = Workspace(root)
+    now = times.now()
+    machine = f".{machine_name(workspace)}" if workspace.config().file_per_machine else ""
     name = f"{_FOLDER}/{now:%Y-%m}{machine}.md"
-    earlier = (workspace.read_text(name) or _TITLE).rstrip()
-    replace_file(workspace.path(name), f"{earlier}\n- {now.isoformat()} {thinker}: {' '.join(ids)}\n".encode())
+    earlier = workspace.read_text(name) or _TITLE
+    line = f"- {now.isoformat()} {method}: {' '.join(ids)}"
+    replace_file(workspace.path(name), f"{earlier.rstrip()}\n{line}\n".encode())
 
 
-def _runs(workspace: Workspace) -> Iterator[tuple[str, str]]:
+def _runs(root: Path) -> Iterator[tuple[str, str]]:
+    """Each run's time and its ids, as they are written."""
+    workspace = Workspace(root)
     folder = workspace.path(_FOLDER)
-    for name in os.listdir(folder) if folder.is_dir() else ():
-        with contextlib.suppress(StorageError):  # its entries are then seen again, which does no harm
-            yield from _RUN.findall(workspace.read_text(f"{_FOLDER}/{name}"))
+    if not folder.is_dir():
+        return
+    for name in os.listdir(folder):
+        try:
+            text = workspace.read_text(f"{_FOLDER}/{name}")
+        except StorageError as error:  # its entries are then seen again, which does no harm
+            _log.debug("Earlier runs were skipped: %s", error)
+            continue
+        yield from _RUN.findall(text)

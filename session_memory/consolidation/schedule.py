@@ -1,6 +1,5 @@
 """When consolidation runs unasked: in the daemon, and after a session is saved."""
 
-import contextlib
 import logging
 import os
 import subprocess
@@ -9,43 +8,51 @@ import threading
 from datetime import timedelta
 from pathlib import Path
 
-import numpy as np
-
 from session_memory.consolidation import backends, progress
-from session_memory.consolidation.batch import pending
-from session_memory.consolidation.run import chosen_thinker, consolidate
+from session_memory.consolidation.batch import waiting
+from session_memory.consolidation.llm import LanguageModel
+from session_memory.consolidation.run import RunResult, chosen_method, consolidate
 from session_memory.domain import times
 from session_memory.domain.errors import SessionMemoryError
 from session_memory.memory import Memory
 from session_memory.system.settings import CONSOLIDATING
 
-_CHECK_SECONDS, _RETRY_SECONDS = 300, 3_600
+_CHECK_SECONDS = 300  # runs are hours apart, so being minutes late costs nothing
+_RETRY_SECONDS = 3_600  # after a failed run, since each try may be paid for
 _BATCHES_UNASKED = 20  # a large import must not run up a bill in one go
 _log = logging.getLogger(__name__)
-_started: dict[Path, "subprocess.Popen[bytes]"] = {}
+_last_started: dict[Path, "subprocess.Popen[bytes]"] = {}  # by workspace
 
 
 def is_due(memory: Memory, hours: float, sessions: int) -> bool:
-    workspace = memory._store.workspace
-    if (last := progress.last_run(workspace)) and timedelta(0) <= times.now() - last < timedelta(hours=hours):
+    """Say whether the last run was this many hours ago, and at least this many sessions have entries waiting."""
+    last = progress.last_run(memory.workspace)
+    if last and timedelta(0) <= times.now() - last < timedelta(hours=hours):
         return False
-    with memory._reading() as lens:
-        waiting = np.any([pending(workspace, lens, kind) for kind in chosen_thinker().kinds], axis=0)
-        return len(np.unique(lens.catalog.conversation_of(np.flatnonzero(waiting)))) >= sessions
+    found = set()
+    with memory.view() as view:
+        for event in view.events(waiting(memory.workspace, view, chosen_method().kinds)):
+            # By file too, so that a log with no sessions counts once a day.
+            file = event.source.rpartition(":")[0]
+            found.add((file, event.session))
+            if len(found) >= sessions:
+                return True
+    return False
 
 
 def keep_up(memory: Memory, hours: float, sessions: int, stop: threading.Event) -> None:
+    """Consolidate whenever that is due, and prune, until `stop` is set. This is the daemon's work."""
     _log.info("Watching %s: consolidating after %g hours and %d sessions.", memory.workspace, hours, sessions)
     while not stop.is_set():
         pause = _CHECK_SECONDS
         try:
             # First, so that pruning set to delete takes nothing that was due.
             if is_due(memory, hours, sessions):
-                thinker = chosen_thinker()
-                outcome = consolidate(memory, thinker, most=_BATCHES_UNASKED if thinker.name == "model" else None)
-                _log.info("Consolidated: %s", outcome.summary())
-                pause = _RETRY_SECONDS if outcome.errors else pause
-            if pruned := memory.prune():
+                result = _consolidate_unasked(memory)
+                if result.errors:
+                    pause = _RETRY_SECONDS
+            pruned = memory.prune()
+            if pruned:
                 _log.info("Pruned %d day files.", len(pruned))
         except (SessionMemoryError, OSError) as error:
             _log.error("%s", error)
@@ -53,16 +60,32 @@ def keep_up(memory: Memory, hours: float, sessions: int, stop: threading.Event) 
 
 
 def after_session(workspace: Path) -> None:
+    """Start a run if the user has named a language model. The session is saved, so this raises nothing."""
+    last = _last_started.get(workspace)
+    if last and last.poll() is None:  # polling also clears away a run that has ended
+        return
+    try:
+        if backends.configured() and CONSOLIDATING not in os.environ:
+            _last_started[workspace] = _start_run(workspace)
+    except (SessionMemoryError, OSError) as error:
+        _log.warning("Consolidation was not started: %s", error)
+
+
+def _consolidate_unasked(memory: Memory) -> RunResult:
+    method = chosen_method()
+    most = _BATCHES_UNASKED if isinstance(method, LanguageModel) else None
+    result = consolidate(memory, method, most=most)
+    _log.info("Consolidated: %s", result.summary())
+    return result
+
+
+def _start_run(workspace: Path) -> "subprocess.Popen[bytes]":
     """In a process of its own, since a client often closes the server right after saving."""
-    with contextlib.suppress(SessionMemoryError, OSError):  # the session is saved, whatever happens here
-        running = workspace in _started and _started[workspace].poll() is None
-        if backends.configured() and not running and CONSOLIDATING not in os.environ:
-            command = ["--workspace", str(workspace), "consolidate", "--batches", str(_BATCHES_UNASKED)]
-            _started[workspace] = subprocess.Popen(
-                [sys.executable, "-P", "-m", "session_memory", *command],
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
-                start_new_session=True,
-            )
-            threading.Thread(target=_started[workspace].wait, daemon=True).start()
+    command = ["--workspace", str(workspace), "consolidate", "--batches", str(_BATCHES_UNASKED)]
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", "session_memory", *command],  # -P: import nothing from the client's folder
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )

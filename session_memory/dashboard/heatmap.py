@@ -1,28 +1,33 @@
 """A year of activity, a column a week."""
 
+import math
 from datetime import date, timedelta
 from typing import NamedTuple
 
-from session_memory.store import history
-from session_memory.store.lens import Lens
+from session_memory.store.view import View
 
-_WEEKS = 53
-_LEVELS = 4
+_YEAR = timedelta(weeks=52)  # in whole weeks, so that going back by it keeps the weekday
+_WEEK_DAYS = 7
+_LEVELS = 4  # shades that the style sheet has
 
 
 class Cell(NamedTuple):
+    """One day of the map."""
+
     day: date
     events: int
     level: int  # 0 for none, to 4 for the busiest
 
 
-def weeks(lens: Lens, shown: date) -> list[list[Cell]]:
-    """It ends today, or as many whole years ago as it takes to hold the day that is shown."""
-    last = max(date.today(), shown)
-    last -= timedelta(weeks=(_WEEKS - 1) * ((last - shown).days // (7 * (_WEEKS - 1))))
-    first = last - timedelta(days=last.weekday(), weeks=_WEEKS - 1)
-    days = [first + timedelta(days=number) for number in range((last - first).days + 1)]
-    counts = history.events_by_day(lens, days)
-    most = max(*counts, 1)
-    cells = [Cell(day, count, -(-_LEVELS * count // most)) for day, count in zip(days, counts, strict=True)]
-    return [cells[start : start + 7] for start in range(0, len(cells), 7)]
+def weeks(view: View, shown: date) -> list[list[Cell]]:
+    """Return a year of weeks. It ends today, or as many whole years ago as it takes to hold the day that is shown."""
+    latest = max(date.today(), shown)
+    years_back = (latest - shown) // _YEAR
+    last = latest - years_back * _YEAR
+    first_monday = last - _YEAR - timedelta(days=last.weekday())
+    days = [first_monday + timedelta(days=number) for number in range((last - first_monday).days + 1)]
+
+    counts = view.count_by_day(days)
+    busiest = max(*counts, 1)
+    cells = [Cell(day, count, math.ceil(_LEVELS * count / busiest)) for day, count in zip(days, counts, strict=True)]
+    return [cells[start : start + _WEEK_DAYS] for start in range(0, len(cells), _WEEK_DAYS)]

@@ -1,153 +1,211 @@
-"""What each page shows. A view gives a template's values, or the path to go to next."""
+"""What each page shows. A function here gives a template with its values, or the path to go to next."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from datetime import date
+from datetime import date, timedelta
+from http import HTTPStatus
 from typing import Any, NamedTuple
 
-from session_memory.catalog.selection import Filter
 from session_memory.dashboard import heatmap
-from session_memory.domain import arguments, times
+from session_memory.domain import arguments, limits, times
 from session_memory.domain.errors import InputError, SessionMemoryError, quoted
+from session_memory.domain.event import Event
+from session_memory.domain.filter import ALL_PROJECTS, Filter
+from session_memory.domain.results import Hit, Page
 from session_memory.memory import Memory
-from session_memory.replies import budget, recall
-from session_memory.replies.markdown import markdown
-from session_memory.store import finding, history
-from session_memory.store.finding import Hit
-from session_memory.store.lens import Lens
-from session_memory.store.recent_view import NEWS_KINDS
+from session_memory.store.view import View
+from session_memory.tools import context as context_tool
+from session_memory.tools.reply import budget
 
-Given = Mapping[str, str]
+Given = Mapping[str, str]  # a request's query, form and path parameters together
 
-_TIMELINE_EVENTS, _HITS, _SESSIONS = 100, 25, 100  # on one page
-_EXCERPT_CHARS = 1_200
+# On one page, so that its cost does not grow with the journal.
+_EVENTS = 100
+_HITS = 25
+_SESSIONS = 100
+_EXCERPT_CHARS = 1_200  # about a paragraph; the event's own page has the rest
+# The heat map reaches a year back, and Windows knows local time only from 1970 to 3000.
+_YEARS = range(1972, 3001)
 
 
-class Page(NamedTuple):
+class WebPage(NamedTuple):
+    """A template's name, and what to fill it with."""
+
     template: str
     values: dict[str, Any]
-    status: int = 200
+    status: int = HTTPStatus.OK
 
 
 def state(memory: Memory) -> str:
-    """Changes whenever an entry comes or goes."""
-    with memory._reading() as lens:
-        return f"{len(lens.catalog)}-{len(lens.catalog.row_of)}"
+    """Return a text that changes whenever an entry comes or goes, by which an open page knows to reload."""
+    with memory.view() as view:
+        return "-".join(map(str, view.stored.bookmark()))
 
 
-def day(memory: Memory, given: Given) -> Page:
-    """Without a day: the last one on which something happened."""
-    with memory._reading() as lens:
-        today = date.today()
-        shown = times.moment("day", given["day"]).date() if "day" in given else history.days_around(lens, today)[0]
-        if shown and not 1972 <= shown.year <= 3000:
+def day(memory: Memory, given: Given) -> WebPage:
+    """Show one day's events, by default those of the last day on which something happened."""
+    today = date.today()
+    with memory.view() as view:
+        if "day" in given:
+            shown: date | None = times.moment("day", given["day"]).date()
+        else:
+            shown = view.day_before(today + timedelta(days=1))
+        if shown and shown.year not in _YEARS:
             raise InputError(f"day: {shown} is outside the calendar.")
-        if not shown and not lens.select(Filter()).any():
-            return Page("empty", {})
+        if not shown and not view.count(Filter()):
+            return WebPage("empty", {})
         shown = shown or today
-        values = _timeline(lens, Filter(NEWS_KINDS, since=times.start_of(shown), until=times.end_of(shown)), given)
-        earlier, later = history.days_around(lens, shown, itself=False)
-        return Page(
-            "day", values | {"day": shown, "earlier": earlier, "later": later, "weeks": heatmap.weeks(lens, shown)}
-        )
+
+        values = _timeline(view, Filter.day(shown), given)
+        values["day"] = shown
+        values["earlier"] = view.day_before(shown)
+        values["later"] = view.day_after(shown)
+        values["weeks"] = heatmap.weeks(view, shown)
+    return WebPage("day", values)
 
 
-def search(memory: Memory, given: Given) -> Page:
-    query, start, problem = given.get("q", "").strip(), _offset(given), ""
-    filters: dict[str, Any] = {name: given.get(name) for name in ("project", "session", "since", "until")}
+def search(memory: Memory, given: Given) -> WebPage:
+    """Show the search form, and its hits."""
+    query = given.get("q", "").strip()
+    offset = _offset(given)
+    hits: Page[Hit] = Page()
+    complaint = ""
     try:
         hits = memory.query(
-            query, limit=_HITS, offset=start, categories=given.get("category"), tags=given.get("tag"), **filters
+            query,
+            limit=_HITS,
+            offset=offset,
+            categories=given.get("category"),
+            tags=given.get("tag"),
+            project=given.get("project"),
+            session=given.get("session"),
+            since=given.get("since"),
+            until=given.get("until"),
         )
-    except InputError as error:
-        hits, problem = finding.Page[Hit](), str(error)
-    with memory._reading() as lens:
-        choices = {column: history.commonest(lens, column) for column in ("category", "tags", "project", "session")}
-    values = {"hits": [_excerpt(hit, query) for hit in hits], "query": query, "problem": problem, "choices": choices}
-    return Page("search", values | _paging(start, _HITS, hits.more))
+    except InputError as error:  # shown beside the form, which keeps what was typed
+        complaint = str(error)
+    with memory.view() as view:
+        choices = {field: view.commonest(field) for field in ("category", "tags", "project", "session")}
+    values = {"hits": [_excerpt(hit, query) for hit in hits], "query": query, "problem": complaint, "choices": choices}
+    return WebPage("search", values | _paging(offset, _HITS, hits.more))
 
 
-def event(memory: Memory, given: Given) -> Page:
-    with memory._reading() as lens:
-        if not (found := lens.get(given["id"])):
-            return Page("problem", {"problem": f"There is no event {quoted(given['id'])}, or it was forgotten."}, 404)
-        before, after = ([_excerpt(Hit(each, 1)) for each in side] for side in history.neighbours(lens, found))
-        chain = [_excerpt(Hit(each, 1)) for each in history.corrections(lens, found)]
-    categories = memory._store.workspace.config().categories
-    return Page("event", {"event": found, "before": before, "after": after, "chain": chain, "categories": categories})
+def event(memory: Memory, given: Given) -> WebPage:
+    """Show one event whole, with its neighbours, its corrections, and the forms to correct or forget it."""
+    with memory.view() as view:
+        found = view.get(given["id"])
+        if not found:
+            return problem(f"There is no event {quoted(given['id'])}, or it was forgotten.", HTTPStatus.NOT_FOUND)
+        before, after = view.neighbours(found)
+        values = {
+            "event": found,
+            "before": _excerpts(before),
+            "after": _excerpts(after),
+            "chain": _excerpts(view.corrections(found)),
+            "categories": view.config.categories,
+        }
+    return WebPage("event", values)
 
 
-def correct(memory: Memory, given: Given) -> Page | str:
+def correct(memory: Memory, given: Given) -> WebPage | str:
+    """Record a correction and go to it, or show the form again with the reason why it was refused."""
     try:
         new = memory.record(given.get("category", ""), given.get("content", ""), supersedes=given["id"])
     except SessionMemoryError as error:
         page = event(memory, given)
-        return Page(page.template, page.values | {"refusal": str(error)}, 400)
+        return WebPage(page.template, page.values | {"refusal": str(error)}, HTTPStatus.BAD_REQUEST)
     return f"/event/{new.id}?done=corrected"
 
 
 def forget(memory: Memory, given: Given) -> str:
+    """Forget an event, and go to its day."""
     events = memory.read(given["id"])
     memory.forget(given["id"], reason=given.get("reason"))
-    return f"/day/{events[0].timestamp.astimezone().date()}?done=forgotten" if events else "/"
+    if not events:  # it was forgotten already
+        return "/"
+    return f"/day/{events[0].timestamp.astimezone().date()}?done=forgotten"
 
 
-def sessions(memory: Memory, given: Given) -> Page:
-    start = _offset(given)
-    with memory._reading() as lens:
-        found = history.sessions(lens, start + _SESSIONS)
-    return Page("sessions", {"sessions": found[start:]} | _paging(start, _SESSIONS, found.more))
+def sessions(memory: Memory, given: Given) -> WebPage:
+    """List the sessions."""
+    offset = _offset(given)
+    with memory.view() as view:
+        found = view.sessions(offset + _SESSIONS)
+    return WebPage("sessions", {"sessions": found[offset:]} | _paging(offset, _SESSIONS, found.more))
 
 
-def session(memory: Memory, given: Given) -> Page:
-    with memory._reading() as lens:
-        return Page(
-            "session", _timeline(lens, Filter(session=arguments.required_text("name", given.get("name"))), given)
-        )
+def session(memory: Memory, given: Given) -> WebPage:
+    """Show one session's events, turns and summaries."""
+    name = arguments.required_text("name", given.get("name"))
+    with memory.view() as view:
+        return WebPage("session", _timeline(view, Filter(session=name, dated=True), given))
 
 
-def topics(memory: Memory, given: Given) -> Page:
-    return Page("topics", {"topics": memory.topics()})
+def topics(memory: Memory, given: Given) -> WebPage:
+    """List the topics."""
+    return WebPage("topics", {"topics": memory.topics()})
 
 
-def topic(memory: Memory, given: Given) -> Page:
+def topic(memory: Memory, given: Given) -> WebPage:
+    """Show one topic, with the events that it cites."""
     found = next((each for each in memory.topics() if each.source == given.get("file")), None)
     if not found:
         return missing(memory, given)
-    with memory._reading() as lens:
-        cited = [_excerpt(Hit(each, 1)) for each in history.cited_by(lens, found.source)[:_TIMELINE_EVENTS]]
-    return Page("topic", {"topic": found, "cited": cited})
+    with memory.view() as view:
+        cited = view.cited_by(found.source)
+    return WebPage("topic", {"topic": found, "cited": _excerpts(cited[:_EVENTS])})
 
 
-def context(memory: Memory, given: Given) -> Page:
-    project = given.get("project") or memory.project or "*"
-    reply = recall.context(memory, project=project)
-    with memory._reading() as lens:
-        projects = sorted({*history.commonest(lens, "project"), project} - {"*"})
-    values = {"text": markdown(reply, recalled=True), "json": budget.compact(reply), "budget": recall.DEFAULT_CHARS}
-    return Page("context", values | {"project": project, "projects": projects})
+def context(memory: Memory, given: Given) -> WebPage:
+    """Show the briefing, exactly as an agent would get it."""
+    project = given.get("project") or memory.project or ALL_PROJECTS
+    reply = context_tool.TOOL.call(memory, {"project": project})
+    with memory.view() as view:
+        projects = {*view.commonest("project"), project}
+    values = {
+        "text": context_tool.TOOL.as_text(reply),
+        "json": budget.compact(reply),
+        "budget": budget.DEFAULT_CHARS,
+        "project": project,
+        "projects": sorted(projects - {ALL_PROJECTS}),
+    }
+    return WebPage("context", values)
 
 
-def missing(memory: Memory, given: Given) -> Page:
-    return Page("problem", {"problem": "There is no such page."}, 404)
+def missing(memory: Memory, given: Given) -> WebPage:
+    """Say that a path leads nowhere."""
+    return problem("There is no such page.", HTTPStatus.NOT_FOUND)
 
 
-def _timeline(lens: Lens, wanted: Filter, given: Given) -> dict[str, Any]:
+def problem(message: str, status: int) -> WebPage:
+    """Make the page that only says what is wrong."""
+    return WebPage("problem", {"problem": message}, status)
+
+
+def _timeline(view: View, wanted: Filter, given: Given) -> dict[str, Any]:
     """The newest page first, since that is where new events appear; within a page, oldest first."""
-    rows, start = history.rows_of(lens, wanted), _offset(given)
-    end = max(len(rows) - start, 0)
-    hits = [_excerpt(Hit(each, 1)) for each in lens.events(rows[max(end - _TIMELINE_EVENTS, 0) : end])]
-    return {"hits": hits, "total": len(rows)} | _paging(start, _TIMELINE_EVENTS, end - len(hits))
+    offset = _offset(given)
+    events = view.newest(wanted, _EVENTS, offset)
+    return {"hits": _excerpts(reversed(events)), "total": view.count(wanted)} | _paging(offset, _EVENTS, events.more)
+
+
+def _excerpts(events: Iterable[Event]) -> list[Hit]:
+    """The templates list events as they list hits."""
+    return [_excerpt(Hit(event, score=1)) for event in events]
 
 
 def _excerpt(hit: Hit, query: str = "") -> Hit:
-    content = budget.shortened({"content": hit.event.content}, _EXCERPT_CHARS, query)["content"]
-    return replace(hit, event=replace(hit.event, content=content))
+    short = budget.shortened({"content": hit.event.content}, _EXCERPT_CHARS, query)
+    return replace(hit, event=replace(hit.event, content=short["content"]))
 
 
 def _offset(given: Given) -> int:
-    return arguments.whole_number("offset", given.get("offset"), 0, 0, 10**9)
+    return arguments.whole_number("offset", given.get("offset"), 0, 0, limits.MAX_OFFSET)
 
 
-def _paging(start: int, size: int, more: int) -> dict[str, int | None]:
-    return {"back": max(start - size, 0) if start else None, "onward": start + size if more > 0 else None}
+def _paging(offset: int, page_size: int, more: int) -> dict[str, int | None]:
+    """The offsets of the pages on either side, or None where there is none."""
+    return {
+        "back": max(offset - page_size, 0) if offset else None,
+        "onward": offset + page_size if more else None,
+    }

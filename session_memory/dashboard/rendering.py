@@ -11,6 +11,9 @@ from markupsafe import Markup, escape
 from session_memory.domain.event import cited_ids
 from session_memory.domain.terms import matches
 
+_DEEPEST_NESTING = 20  # more than a person writes, and it bounds the work on a text of brackets
+_MARK = Markup("<mark>{}</mark>")
+
 
 class _Markdown(MarkdownIt):
     def validateLink(self, url: str) -> bool:
@@ -18,7 +21,7 @@ class _Markdown(MarkdownIt):
 
 
 def render_markdown(text: str, query: str, event_url: str) -> Markup:
-    """Words that match `query` are marked."""
+    """Return safe HTML in which words that match `query` are marked, and each cited id links to `event_url` + id."""
     env = {"query": query, "event_url": event_url}
     tokens = _MARKDOWN.parse(text, env)
     for token in tokens:
@@ -28,22 +31,31 @@ def render_markdown(text: str, query: str, event_url: str) -> Markup:
     return Markup(_MARKDOWN.renderer.render(tokens, _MARKDOWN.options, env))
 
 
-def _text(_renderer: object, tokens: Sequence[Token], at: int, _options: object, env: dict[str, Any]) -> str:
+def _render_text(_renderer: object, tokens: Sequence[Token], at: int, _options: object, env: dict[str, Any]) -> str:
     text = tokens[at].content
-    spans = [
-        (start, end, Markup("<mark>{}</mark>")) for start, end in (matches(text, env["query"]) if env["query"] else ())
-    ]
-    link = Markup('<a class="cite" href="') + env["event_url"] + Markup('{0}">{0}</a>')
-    spans += [(*found.span(), link) for id in cited_ids(text) for found in re.finditer(id, text)]
-    parts, done = [], 0
-    for start, end, form in sorted(spans):
-        if start >= done:
-            parts += [escape(text[done:start]), form.format(text[start:end])]
+    parts = []
+    done = 0
+    for start, end, wrapping in _wrapped_spans(text, env["query"], env["event_url"]):
+        if start >= done:  # of two that overlap, the first stays
+            parts.append(escape(text[done:start]))
+            parts.append(wrapping.format(text[start:end]))
             done = end
-    html = "".join([*parts, escape(text[done:])])
+    parts.append(escape(text[done:]))
+    html = "".join(parts)
     return f"<code>{html}</code>" if tokens[at].type == "code_inline" else html
 
 
-_MARKDOWN = _Markdown("js-default", {"html": False, "breaks": True, "maxNesting": 20}).disable("image")
-_MARKDOWN.add_render_rule("text", _text)
-_MARKDOWN.add_render_rule("code_inline", _text)
+def _wrapped_spans(text: str, query: str, event_url: str) -> list[tuple[int, int, Markup]]:
+    """Each stretch of the text that gets a tag around it, in order."""
+    spans = []
+    if query:
+        spans += [(start, end, _MARK) for start, end in matches(text, query)]
+    link = Markup('<a class="cite" href="') + event_url + Markup('{0}">{0}</a>')
+    for id in cited_ids(text):
+        spans += [(found.start(), found.end(), link) for found in re.finditer(id, text)]
+    return sorted(spans)
+
+
+_MARKDOWN = _Markdown("js-default", {"html": False, "breaks": True, "maxNesting": _DEEPEST_NESTING}).disable("image")
+_MARKDOWN.add_render_rule("text", _render_text)
+_MARKDOWN.add_render_rule("code_inline", _render_text)

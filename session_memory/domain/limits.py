@@ -10,3 +10,6 @@ MAX_LIMIT = 1_000  # events in one reply
 MAX_OFFSET = 10**9  # events to skip, which is more than any workspace holds
 MAX_HOURS = 1_000_000  # how far `recent` may look back
 MAX_CHARS = 1_000_000  # the budget of one reply
+
+IMPORTANCE = (1, 10)  # the least and the most
+USUAL_IMPORTANCE = 5  # of an event that is given none

@@ -1,10 +1,10 @@
 """Importers turn transcripts and other servers' stores into events, one format a file.
 
-To add a format, copy `server_memory.py` and list the new module in `run.FORMATS`. An importer has three names:
+To add a format, copy `server_memory.py` and list the new module in `formats.FORMATS`. An importer has three names:
 
 - `NAME` is what the report of an import calls the format.
-- `recognises(source)` tells the format from `source.head` or `source.sample`. The first format in `run.FORMATS` that
-  says yes gets the file, so look for something that no other format has.
+- `recognises(source)` tells the format from `source.head` or `source.sample`. The first one in that list to
+  say yes gets the file, so look for something that no other format has.
 - `read(source)` yields an `Event` for each thing worth keeping, and a `Skipped` for each that is not.
 
 `read` must keep these rules:

@@ -3,15 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-import numpy as np
-
 from session_memory.domain.errors import InputError, quoted
 from session_memory.domain.event import Event, from_fields, to_fields
 from session_memory.importers.source import Document, Item, Json, Skipped, Source
-from session_memory.journal.topics import TopicFile, is_long_term, without_statements
+from session_memory.journal.topics import TopicFile, without_statements
 from session_memory.memory import Memory
-from session_memory.store.lens import Lens
-from session_memory.store.topics import file_text
+from session_memory.store.view import View
 
 NAME = "session-memory export"
 
@@ -19,26 +16,24 @@ _HEADER = {"type": "session-memory", "format": 1}
 
 
 def records(memory: Memory) -> Iterator[Json]:
-    """Forgotten text is left out. The links that keep it forgotten are not."""
+    """Give the objects of an export. Forgotten text is left out; the links that keep it forgotten are not."""
     yield _HEADER
-    with memory._reading() as lens:
-        catalog = lens.catalog
-        for row in catalog.in_order(np.flatnonzero(catalog["first"] & ~catalog.where("file", is_long_term))):
-            if event := _exported(lens, catalog.event(row)):
+    with memory.view() as view:
+        for stored in view.stored.journal():
+            event = _exported_entry(view, stored)
+            if event:
                 yield {"type": "entry", **to_fields(replace(event, source="", superseded_by=None))}
-        for path, position in sorted(lens.index.follower.positions.items()):
-            if is_long_term(path) and not position.problem:
-                text = without_statements(file_text(memory._store.workspace, lens, path), lens.withholds)
-                if any(map(lens.withholds, (file := TopicFile.parse(path, text)).cites)):
-                    text = replace(file, description="", cites=(), parts=file.parts.with_ours("")).stored()
-                yield {"type": "file", "path": path, "text": text}
+        for path in view.stored.long_term_paths():
+            yield {"type": "file", "path": path, "text": _exported_text(view, path)}
 
 
 def recognises(source: Source) -> bool:
-    return any(each.get("type") in (_HEADER["type"], "entry") for each in source.sample)
+    """Say whether a file is an export, or a part of one."""
+    return any(record.get("type") in (_HEADER["type"], "entry") for record in source.sample)
 
 
 def read(source: Source) -> Iterator[Item]:
+    """Give an export's entries with their own ids, and its topics and MEMORY.md as documents."""
     for record in source.records():
         match record:
             case Skipped():
@@ -57,11 +52,22 @@ def read(source: Source) -> Iterator[Item]:
                 yield Skipped("neither an entry nor a topic")
 
 
-def _exported(lens: Lens, event: Event) -> Event | None:
-    if lens.withholds(event.id):
-        return replace(event, content="Forgotten", tags=()) if event.supersedes else None
+def _exported_entry(view: View, event: Event) -> Event | None:
+    if view.withholds(event.id):
+        if event.supersedes:  # what it replaced must stay replaced
+            return replace(event, content="Forgotten", tags=())
+        return None
     if event.kind == "retraction" and not event.purged:
         return replace(event, content="Forgotten")  # the reason often repeats the text
     if event.kind in ("summary", "revision"):
-        return replace(event, content=without_statements(event.content, lens.withholds).strip() or "Forgotten")
+        content = without_statements(event.content, view.withholds).strip()
+        return replace(event, content=content or "Forgotten")
     return event
+
+
+def _exported_text(view: View, path: str) -> str:
+    text = without_statements(view.long_term_text(path), view.withholds)
+    file = TopicFile.parse(path, text)
+    if any(map(view.withholds, file.cites)):  # the product's part as a whole rests on something forgotten
+        return replace(file, description="", cites=(), parts=file.parts.with_ours("")).stored()
+    return text

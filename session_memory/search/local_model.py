@@ -9,7 +9,7 @@ import onnxruntime
 import tokenizers
 from numpy.typing import NDArray
 
-from session_memory.search.model_files import ModelError, ModelFiles
+from session_memory.system.model_files import ModelError, ModelFiles
 
 # A passage fits in this many tokens, and a longer text would only make the model slow.
 _MAX_TOKENS = 256

@@ -15,10 +15,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from session_memory.domain.errors import SessionMemoryError
-from session_memory.search import model_files
-from session_memory.search.model_files import DEFAULT_MODEL, ModelError
 from session_memory.search.remote_model import RemoteModel
+from session_memory.system import model_files
 from session_memory.system.endpoint import EndpointError
+from session_memory.system.model_files import DEFAULT_MODEL, ModelError
 from session_memory.system.settings import setting
 from session_memory.system.threads import Worker
 
@@ -80,7 +80,7 @@ class ModelSource:
         With `wait`, a missing model is downloaded first, and a failure of that raises `SessionMemoryError`.
         """
         if wait and not self._closed:
-            download()
+            model_files.download_chosen()
         with self._lock:
             if time.monotonic() < self._paused_until:
                 return None
@@ -116,7 +116,7 @@ class ModelSource:
             self._downloader.stop(_CLOSE_SECONDS)
 
     def _load_chosen(self) -> Model | None:
-        name = _chosen_name()
+        name = model_files.chosen_name()
         if name is None:
             return None
         try:
@@ -150,22 +150,6 @@ class ModelSource:
             self.problem = str(error)
         finally:
             self._next_download = time.monotonic() + _RETRY_SECONDS
-
-
-def download() -> None:
-    """Fetch the chosen model, unless it is on disk, is behind an endpoint, or search by meaning is off.
-
-    Raises `SessionMemoryError` if that fails.
-    """
-    name = _chosen_name()
-    if name is not None and not setting("SESSION_MEMORY_EMBEDDINGS_URL"):
-        model_files.download(name)
-
-
-def _chosen_name() -> str | None:
-    """Return the name of the model that the settings choose, or None if search by meaning is off."""
-    name = setting("SESSION_MEMORY_EMBEDDINGS") or DEFAULT_MODEL
-    return None if name.lower() == "off" else name
 
 
 def _load(name: str) -> Model:

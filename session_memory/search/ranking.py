@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from session_memory.catalog.catalog import Catalog
 from session_memory.catalog.table import Mask, Rows, Scores
 from session_memory.domain import times
+from session_memory.domain.results import RELATED_SCORE
 from session_memory.domain.terms import has_phrase, parse_query
 from session_memory.search import signals
 from session_memory.search.neighbours import NO_NEIGHBOUR, Neighbours
@@ -21,9 +22,7 @@ from session_memory.search.periods import named_period
 from session_memory.search.signals import Search, WordMatch
 from session_memory.search.vectors import Vector
 
-# A hit with a lower score is probably unrelated to the query.
-RELATED = 0.5
-# The evidence that gives that score. It is fixed, so that a score means the same from one query to the next.
+# The evidence that gives `RELATED_SCORE`. It is fixed, so that a score means the same from one query to the next.
 _EVIDENCE_OF_RELATED = 0.38
 
 # Words and meaning each name this many candidates, because weighing every row would be slow.
@@ -317,5 +316,5 @@ def _count_matches(match: _Match, scores: Scores) -> int:
     if match.in_period is not None:
         matching |= match.in_period
     by_words_or_period = int(np.count_nonzero(match.allowed & matching))
-    related = int(np.count_nonzero(scores >= RELATED))
+    related = int(np.count_nonzero(scores >= RELATED_SCORE))
     return max(by_words_or_period, related)

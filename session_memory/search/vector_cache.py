@@ -6,7 +6,7 @@ import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from session_memory.catalog.catalog import text_key
+from session_memory.catalog.columns import text_key
 
 # Stays under the 999 parameters that older versions of SQLite allow in a statement.
 _KEYS_A_STATEMENT = 500

@@ -12,7 +12,8 @@ from pathlib import Path
 
 import numpy as np
 
-from session_memory.catalog.catalog import Catalog, searched_text
+from session_memory.catalog.catalog import Catalog
+from session_memory.catalog.columns import searched_text
 from session_memory.catalog.table import Rows, runs
 from session_memory.domain.terms import terms
 from session_memory.search import whoosh_index

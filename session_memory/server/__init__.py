@@ -1,1 +1,1 @@
-"""The MCP door."""
+"""The MCP door: tools, resources and prompts, over stdio for one client or over HTTP for a team."""

@@ -1,8 +1,9 @@
-"""Serving a team over stateless Streamable HTTP. Who may see what is decided below this door, in `access`."""
+"""Serving a team over stateless Streamable HTTP. This door finds out who calls; a `View` decides what they see."""
 
 import logging
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from http import HTTPStatus
 
 from anyio import to_thread
 from mcp import types
@@ -12,7 +13,7 @@ from mcp.server.auth.settings import AuthSettings
 from mcp.server.transport_security import TransportSecuritySettings
 from pydantic import AnyHttpUrl
 from starlette.middleware import Middleware
-from starlette.responses import JSONResponse, PlainTextResponse
+from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -21,55 +22,48 @@ from session_memory.domain.access import Member
 from session_memory.domain.errors import SessionMemoryError
 from session_memory.domain.event import ID
 from session_memory.memory import Memory
-from session_memory.server.app import Context, build_server, client_name
-from session_memory.server.listings import PROMPTS
-from session_memory.server.tools import TOOLS
+from session_memory.server.app import Context, OpenMemory, build_server, client_name
+from session_memory.server.prompts import PROMPTS
 from session_memory.team.audit import Audit, ids_in
 from session_memory.team.rate_limit import RateLimit
 from session_memory.team.tokens import Tokens
+from session_memory.tools import TOOLS
 
-_SHARED_PROJECTS = "x-session-memory-shared-projects"
+_SHARED_PROJECTS = "X-Session-Memory-Shared-Projects"
 _REFUSALS = {401: "no valid token", 403: "wrong origin", 413: "too large", 421: "wrong host", 429: "rate limit"}
-_LISTED_ID = re.compile(rf'^(?:- |\{{"id": ")({ID.pattern})\b', re.M)
-_WORKERS = 3  # calls take turns at the index, so more threads would only fight over the interpreter
+_AUDITED_REFUSALS = "60/minute"  # a flood of refused requests must not fill the disk
+_LISTED_ID = re.compile(rf'^(?:- |\{{"id": ")({ID.pattern})\b', re.M)  # at the start of an event's bullet or JSON line
+_WORKERS = 3  # calls take turns at the catalog, so more threads would only fight over the interpreter
 _log = logging.getLogger(__name__)
 
 
 def build_app(memory: Memory, tokens: Tokens | None, limit: RateLimit, hosts: Sequence[str]) -> ASGIApp:
-    """With no `tokens`, every caller is the workspace's owner."""
-    audit, project = Audit(memory.workspace), memory.project
+    """Make the web application, which answers only to `hosts`. With no `tokens`, every caller is the owner."""
+    audit = Audit(memory.workspace)
+    project = memory.project
 
-    async def opener(context: Context) -> Callable[[], Memory]:
+    async def identify(context: Context) -> OpenMemory:
         assert context.request
-        member, client = _member(context.request.scope), client_name(context)
+        member = _member(context.request.scope)
         assert member or tokens is None
+        client = client_name(context)
         header = context.request.headers.get(_SHARED_PROJECTS)
-        shared = arguments.labels("X-Session-Memory-Shared-Projects", header) if header else None
-        return lambda: memory._acting_as(member, project=project, client=client, shared_projects=shared)
+        shared = arguments.labels(_SHARED_PROJECTS, header) if header else None
+        return lambda: memory.acting_as(member, project=project, client=client, shared_projects=shared)
 
-    def witness(context: Context, result: object) -> None:
-        assert context.request
-        member, params = _member(context.request.scope), context.params or {}
-        # A name that we do not know is the caller's own text.
-        known = params.get("name") in (*TOOLS, *(prompt.name for prompt in PROMPTS))
-        ids = [*ids_in(params.get("arguments")), *_ids_shown(result)]
-        outcome = "refused" if result is None else "ok"
-        audit.write(member.name if member else None, params["name"] if known else context.method, outcome, ids)
-
-    places = [each for host in hosts for each in (host, f"{host}:*")]
-    origins = [f"{scheme}://{place}" for scheme in ("http", "https") for place in places]
+    server = build_server(identify, lambda context, result: _audit_request(audit, context, result), _WORKERS)
     # The SDK wants an issuer, but never shows it: there is no OAuth here.
     auth = AuthSettings(issuer_url=AnyHttpUrl("http://localhost"), resource_server_url=None)
-    app = build_server(opener, witness, _WORKERS).streamable_http_app(
+    app = server.streamable_http_app(
         stateless_http=True,
         json_response=True,
-        transport_security=TransportSecuritySettings(allowed_hosts=places, allowed_origins=origins),
+        transport_security=_only_for(hosts),
         auth=auth if tokens else None,
         token_verifier=_Verifier(tokens) if tokens else None,
         custom_starlette_routes=[Route("/healthz", lambda _: JSONResponse({"status": "ok"}))],
     )
-    app.user_middleware.insert(0, Middleware(_Refusals, audit))
-    app.user_middleware.append(Middleware(_Limited, limit))
+    app.user_middleware.insert(0, Middleware(_RefusalAudit, audit))
+    app.user_middleware.append(Middleware(_RequestLimit, limit))
     return app
 
 
@@ -83,35 +77,48 @@ class _Verifier:
 
     async def verify_token(self, token: str) -> AccessToken | None:
         member = await to_thread.run_sync(self._tokens.verify, token)
-        return _MemberToken(token=token, client_id=member.name, scopes=[], member=member) if member else None
+        if not member:
+            return None
+        return _MemberToken(token=token, client_id=member.name, scopes=[], member=member)
 
 
-class _Limited:
-    """Stands after the SDK's check of the token."""
+class _RequestLimit:
+    """Stands after the SDK's check of the token, and refuses a member who calls too often, or opens a stream."""
 
     def __init__(self, app: ASGIApp, limit: RateLimit) -> None:
-        self._app, self._limit = app, limit
+        self._app = app
+        self._limit = limit
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        app = self._app
-        if (member := _member(scope)) and (seconds := self._limit.seconds_to_wait(member.name)):
-            app = PlainTextResponse(f"Too many requests. Wait {seconds} s.", 429, {"Retry-After": str(seconds)})
-        elif scope.get("method") == "GET" and scope["path"] == "/mcp" and (member or "user" not in scope):
-            app = PlainTextResponse("This server sends nothing unasked. Use POST.", 405, {"Allow": "POST"})
-        await app(scope, receive, send)
+        answer = self._refusal(scope) or self._app
+        await answer(scope, receive, send)
+
+    def _refusal(self, scope: Scope) -> Response | None:
+        member = _member(scope)
+        seconds = self._limit.seconds_to_wait(member.name) if member else 0
+        if seconds:
+            text = f"Too many requests. Wait {seconds} s."
+            return PlainTextResponse(text, HTTPStatus.TOO_MANY_REQUESTS, {"Retry-After": str(seconds)})
+        is_admitted = member or "user" not in scope  # a stranger is told of the token first
+        if is_admitted and scope.get("method") == "GET" and scope["path"] == "/mcp":
+            text = "This server sends nothing unasked. Use POST."
+            return PlainTextResponse(text, HTTPStatus.METHOD_NOT_ALLOWED, {"Allow": "POST"})
+        return None
 
 
-class _Refusals:
+class _RefusalAudit:
     """Stands first, to audit the requests that never reach a tool."""
 
     def __init__(self, app: ASGIApp, audit: Audit) -> None:
-        self._app, self._audit = app, audit
-        self._lines = RateLimit("60/minute")  # a flood of refused requests must not fill the disk
+        self._app = app
+        self._audit = audit
+        self._lines = RateLimit(_AUDITED_REFUSALS)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def watch(message: Message) -> None:
-            if reason := _REFUSALS.get(message.get("status", 0)):
-                name = member.name if (member := _member(scope)) else None
+            reason = _REFUSALS.get(message.get("status", 0))
+            if reason:
+                name = _member_name(scope)
                 if not self._lines.seconds_to_wait(name or ""):
                     self._audit.write(name, None, f"refused: {reason}")
             await send(message)
@@ -120,18 +127,45 @@ class _Refusals:
             await self._app(scope, receive, watch)
         except SessionMemoryError as error:
             _log.error("A token could not be checked: %s", error)
-            await PlainTextResponse("Tokens cannot be checked just now.", 503)(scope, receive, send)
+            answer = PlainTextResponse("Tokens cannot be checked just now.", HTTPStatus.SERVICE_UNAVAILABLE)
+            await answer(scope, receive, send)
+
+
+def _only_for(hosts: Sequence[str]) -> TransportSecuritySettings:
+    places = [place for host in hosts for place in (host, f"{host}:*")]
+    origins = [f"{scheme}://{place}" for scheme in ("http", "https") for place in places]
+    return TransportSecuritySettings(allowed_hosts=places, allowed_origins=origins)
 
 
 def _member(scope: Scope) -> Member | None:
     user = scope.get("user")
-    token = user.access_token if isinstance(user, AuthenticatedUser) else None
-    return token.member if isinstance(token, _MemberToken) else None
+    if isinstance(user, AuthenticatedUser) and isinstance(user.access_token, _MemberToken):
+        return user.access_token.member
+    return None
+
+
+def _member_name(scope: Scope) -> str | None:
+    member = _member(scope)
+    return member.name if member else None
+
+
+def _audit_request(audit: Audit, context: Context, result: object) -> None:
+    assert context.request
+    params = context.params or {}
+    # A name that we do not know is the caller's own text, which the audit log must not hold.
+    is_known = params.get("name") in (*TOOLS, *(prompt.name for prompt in PROMPTS))
+    called = params["name"] if is_known else context.method
+    ids = [*ids_in(params.get("arguments")), *_ids_shown(result)]
+    outcome = "refused" if result is None else "ok"
+    audit.write(_member_name(context.request.scope), called, outcome, ids)
 
 
 def _ids_shown(result: object) -> list[str]:
+    parts: Sequence[object] = []
     if isinstance(result, types.CallToolResult):
         return ids_in(result.structured_content)
-    parts = result.contents if isinstance(result, types.ReadResourceResult) else []
-    messages = [each.content for each in result.messages] if isinstance(result, types.GetPromptResult) else []
-    return [id for part in (*parts, *messages) for id in _LISTED_ID.findall(getattr(part, "text", ""))]
+    if isinstance(result, types.ReadResourceResult):
+        parts = result.contents
+    if isinstance(result, types.GetPromptResult):
+        parts = [message.content for message in result.messages]
+    return [id for part in parts for id in _LISTED_ID.findall(getattr(part, "text", ""))]

@@ -1,10 +1,10 @@
 """Serving one client over stdin and stdout."""
 
 import contextlib
+import logging
 import os
 import sys
 import threading
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import urlparse
@@ -18,61 +18,76 @@ from mcp.shared.exceptions import MCPError
 from pydantic import ValidationError
 
 from session_memory.domain.errors import SessionMemoryError
-from session_memory.server.app import Context, build_server, client_name
+from session_memory.domain.filter import ALL_PROJECTS
+from session_memory.server.app import Context, OpenMemory, build_server, client_name
 from session_memory.system.git import project_of
+from session_memory.system.threads import Worker
 
 if TYPE_CHECKING:
     from session_memory.memory import Memory
 
-_WARM_UP_SECONDS = 0.3  # after the client has its list of tools
-_ROOTS_SECONDS = 2
+_WARM_UP_SECONDS = 0.3  # by then the client has its list of tools, which the warm-up would slow down
+_ROOTS_SECONDS = 2  # a client that offers its folders but does not answer must not hold up the first call
+_CLOSING_SECONDS = 10  # closing only saves derived data, so a client is not kept waiting longer
+_log = logging.getLogger(__name__)
 
 
-class _Host:
-    """Opens the workspace on first need, so that a wrong config is a tool's error and not a dead server."""
+class _Connection:
+    """One client's use of the workspace. It opens that on first need, so a wrong config is only a tool's error."""
 
     def __init__(self, workspace: Path, project: str | None) -> None:
-        self._workspace, self._project = workspace, project
+        self._workspace = workspace
+        self._project = project
         self._memory: Memory | None = None
-        self._open_things = contextlib.ExitStack()
+        self._to_close = contextlib.ExitStack()
         self._opening = threading.Lock()
         self._asked_for_roots = project is not None
         self._asking = anyio.Lock()
 
-    async def opener(self, context: Context) -> Callable[[], "Memory"]:
+    async def identify(self, context: Context) -> OpenMemory:
+        """Find out the client's name and project."""
         async with self._asking:
             if not self._asked_for_roots:
                 self._asked_for_roots = True
                 self._project = await _project_of_roots(context)
-        client, project = client_name(context), self._project
+        client = client_name(context)
+        named = None if self._project == ALL_PROJECTS else self._project
 
         def open_memory() -> "Memory":
             memory = self._open()
-            return memory._acting_as(project=project if project not in (None, "*") else memory.project, client=client)
+            return memory.acting_as(project=named or memory.project, client=client)
 
         return open_memory
 
-    def warm_up(self) -> None:
+    def warm_up(self, stopping: threading.Event) -> None:
         """Load the index and the model, or start its download, while the user is still typing."""
-        with contextlib.suppress(SessionMemoryError, OSError), self._open()._reading() as lens:
-            lens.search(lens.seen)
+        if stopping.wait(_WARM_UP_SECONDS):
+            return
+        try:
+            with self._open().view() as view:
+                view.load_search()
+        except (SessionMemoryError, OSError) as error:  # the first call reports it to the client
+            _log.debug("The warm-up failed: %s", error)
 
     def close(self) -> None:
+        """Stop syncing, and close the workspace."""
         with self._opening:
-            self._open_things.close()
+            self._to_close.close()
 
     def _open(self) -> "Memory":
         with self._opening:
             if self._memory is None:
-                from session_memory.memory import Memory
-                from session_memory.sync.background import syncing
+                # These load numpy, which listing the tools must not wait for.
+                from session_memory.memory import Memory  # noqa: PLC0415
+                from session_memory.sync.background import syncing  # noqa: PLC0415
 
-                self._memory = self._open_things.enter_context(Memory(self._workspace, project=self._project))
-                self._open_things.enter_context(syncing(self._memory))
+                self._memory = self._to_close.enter_context(Memory(self._workspace, project=self._project))
+                self._to_close.enter_context(syncing(self._memory))
             return self._memory
 
 
 def serve_stdio(workspace: Path, project: str | None) -> None:
+    """Serve until the client closes stdin, and then end the process."""
     if sys.stdin.isatty():
         print("session-memory: serving MCP on stdin and stdout. See --help for the commands.", file=sys.stderr)
     anyio.run(_serve, workspace, project)
@@ -82,28 +97,32 @@ def serve_stdio(workspace: Path, project: str | None) -> None:
 
 
 async def _serve(workspace: Path, project: str | None) -> None:
-    host = _Host(workspace, project)
-    server = build_server(host.opener)
-    warm_up = threading.Timer(_WARM_UP_SECONDS, host.warm_up)
-    warm_up.daemon = True
+    connection = _Connection(workspace, project)
+    server = build_server(connection.identify)
+    warm_up = Worker("warm-up", connection.warm_up)
     try:
         async with stdio_server() as (reader, writer):
-            warm_up.start()
             await server.run(reader, writer, server.create_initialization_options())
     finally:
-        warm_up.cancel()
-        closing = threading.Thread(target=host.close, daemon=True)
-        closing.start()
-        closing.join(10)  # it only saves derived data
+        warm_up.stop(0)  # if it has begun, closing waits for it
+        closing = Worker("closing", lambda _: connection.close())
+        closing.stop(_CLOSING_SECONDS)
 
 
 async def _project_of_roots(context: Context) -> str | None:
     """The first git repository among the folders that the client says it has open."""
     capabilities = context.session.client_capabilities
-    if capabilities and capabilities.roots and context.session.can_send_request:
-        with anyio.move_on_after(_ROOTS_SECONDS), contextlib.suppress(MCPError, ValidationError):
+    if not (capabilities and capabilities.roots and context.session.can_send_request):
+        return None
+    with anyio.move_on_after(_ROOTS_SECONDS):
+        try:
             listed = await context.session.send_request(types.ListRootsRequest(), types.ListRootsResult)
-            for root in listed.roots:
-                if project := await to_thread.run_sync(project_of, Path(url2pathname(urlparse(str(root.uri)).path))):
-                    return project
+        except (MCPError, ValidationError) as error:
+            _log.debug("The client did not list its folders: %s", error)
+            return None
+        for root in listed.roots:
+            folder = Path(url2pathname(urlparse(str(root.uri)).path))
+            project = await to_thread.run_sync(project_of, folder)
+            if project:
+                return project
     return None

@@ -1,1 +1,1 @@
-"""The parts of `Memory`: what record, query, forget and the rest mean, and who may see what."""
+"""What record, query, context, forget and purge mean. A `View` reads as one caller, and a `Transaction` writes."""

@@ -7,52 +7,68 @@ from session_memory.domain import arguments, times
 from session_memory.domain.access import Audience, Member
 from session_memory.domain.errors import InputError, quoted
 from session_memory.domain.event import new_id
+from session_memory.domain.filter import ALL_PROJECTS
 from session_memory.system.settings import setting
 
-_IDLE_SECONDS = 6 * 3600
+_IDLE_SECONDS = 6 * 3600  # longer than a break, shorter than a night
 _RESERVED_SESSIONS = ("recent", "stats", "sessions")  # they name resources
+_RANDOM_CHARS = 5  # of a session's name, which are plenty to tell the sessions of one day apart
 
 
 @dataclass(frozen=True)
 class Caller:
-    session: str
+    """Whoever a call is made for. With no member, that is the workspace's owner."""
+
+    session: str | None = None
     member: Member | None = None
     project: str | None = None
     client: str | None = None
-    shared_projects: tuple[str, ...] = ()
+    shared_projects: tuple[str, ...] = ()  # where a new event is for the whole project unless it says otherwise
 
     @property
     def actor(self) -> str | None:
+        """The author's name on what this caller writes. The owner has none."""
         return self.member.name if self.member else None
 
     def default_scope(self, project: str | None) -> str:
-        shared = project in self.shared_projects and (not self.member or self.member.sees(Audience("project", project)))
-        return "project" if shared else "user"
+        """Return the scope of a new event in a project, for when the caller names none."""
+        if project not in self.shared_projects:
+            return "user"
+        if self.member and not self.member.sees(Audience("project", project)):
+            return "user"
+        return "project"
 
     def projects(self, given: object) -> tuple[str, ...]:
-        """The projects that a briefing covers: one, and events with none. Empty means all."""
+        """Return the projects that a briefing covers: one, and "" for the events with none. Empty means all."""
         project = arguments.label("project", given) or self.project
-        return () if project in (None, "*") else (project or "", "")
+        if project is None or project == ALL_PROJECTS:
+            return ()
+        return project, ""
 
 
 class Sessions:
     """One default session for each author, renewed after six idle hours."""
 
     def __init__(self) -> None:
-        self._open: dict[str | None, tuple[str, float]] = {}
+        self._open: dict[str | None, tuple[str, float]] = {}  # by author: its name, and when it was last used
 
     def current(self, member: Member | None) -> str:
-        if not member and (named := session_name("SESSION_MEMORY_SESSION", setting("SESSION_MEMORY_SESSION"))):
-            return named
+        """Return an author's session, and count this as a use of it."""
+        if not member:
+            named = session_name("SESSION_MEMORY_SESSION", setting("SESSION_MEMORY_SESSION"))
+            if named:
+                return named
         author = member.name if member else None
-        name, used = self._open.setdefault(author, (_new_session(), time.time()))
-        if time.time() - used > _IDLE_SECONDS:
+        now = time.time()
+        name, last_used = self._open.setdefault(author, (_new_session(), now))
+        if now - last_used > _IDLE_SECONDS:
             name = _new_session()
-        self._open[author] = (name, time.time())
+        self._open[author] = (name, now)
         return name
 
 
 def session_name(argument: str, value: object) -> str | None:
+    """Check the session of something that is to be written."""
     name = arguments.label(argument, value)
     if name in _RESERVED_SESSIONS:
         raise InputError(f"{argument}: {quoted(name)} is reserved. Use any name but {', '.join(_RESERVED_SESSIONS)}.")
@@ -60,12 +76,12 @@ def session_name(argument: str, value: object) -> str | None:
 
 
 def project_name(value: object) -> str | None:
-    """The project of something that is written."""
+    """Check the project of something that is to be written."""
     name = arguments.label("project", value)
-    if name == "*":
+    if name == ALL_PROJECTS:
         raise InputError('project: "*" stands for all projects, and only when reading. Name one, or leave it out.')
     return name
 
 
 def _new_session() -> str:
-    return f"{times.now():%y%m%d}-{new_id()[:5]}"
+    return f"{times.now():%y%m%d}-{new_id()[:_RANDOM_CHARS]}"

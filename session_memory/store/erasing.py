@@ -1,7 +1,6 @@
-"""The only two ways in which text leaves the files: a purge, and pruning set to `delete`."""
+"""The only two ways in which text leaves the files: a purge, and pruning set to `delete`. Hold the workspace's lock."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,75 +9,69 @@ from session_memory.domain.errors import StorageError
 from session_memory.journal import recent, retention
 from session_memory.journal.erasure import Erasure, quotable
 from session_memory.journal.workspace import Workspace
-from session_memory.store.store import Store
-from session_memory.store.topics import write_overview
 
 
-@dataclass(frozen=True)
-class Erased:
-    ids: list[str]
-    remaining: list[
-        str
-    ]  # files that may still hold the text: in memory/, unreadable, or with another event that repeats it
+def erase(workspace: Workspace, catalog: Catalog, ids: Sequence[str]) -> list[str]:
+    """Erase these entries and all that rests on them, and return the files that may still hold their text.
+
+    Those are other agents' logs, files that cannot be read, and files with another event that repeats the text.
+    """
+    doomed = catalog.graph.with_derived(ids)
+    events = [catalog.event(row) for row in catalog.rows_of(doomed)]
+    erasure = Erasure(doomed, quotable(event.content for event in events if event.id in ids))
+    own_files = {event.source.rpartition(":")[0] for event in events}
+
+    names = [*catalog.follower.positions, *recent.recovered_files(workspace)]
+    # The events' own files go last, so that a purge that was cut short still knows what text to look for.
+    names.sort(key=lambda name: name in own_files)
+    remaining = []
+    for name in names:
+        is_clear = _clear_file(workspace, name, erasure, holds_entry=name in own_files)
+        if not is_clear:
+            remaining.append(name)
+    return sorted(remaining)
 
 
-def erase(store: Store, ids: Sequence[str]) -> Erased:
-    with store.writing():
-        store.update_view()  # whatever a person typed there is now in a file that gets scrubbed
-        catalog = store.index.refresh(scan=True)
-        doomed = catalog.standing.with_derived(ids)
-        events = [catalog.event(catalog.row_of[id]) for id in doomed if id in catalog.row_of]
-        holders = {event.source.rpartition(":")[0] for event in events}
-        erasure = Erasure(doomed, quotable(event.content for event in events if event.id in ids))
-        names = [*store.index.follower.positions, *recent.recovered_files(store.workspace)]
-        # The events' own files go last, so that a purge that was cut short still knows what text to look for.
-        names.sort(key=holders.__contains__)
-        remaining = [name for name in names if not _cleared(store.workspace, name, erasure, holder=name in holders)]
-        store.index.refresh()
-        write_overview(store)
-    store.index.scrub()
-    return Erased(list(ids), sorted(remaining))
-
-
-def prune(store: Store) -> list[str]:
-    """Returns the day files that were moved or deleted."""
-    workspace = store.workspace
-    if workspace.config().prune == "move":
-        return retention.move_expired(workspace)
-    with store.writing():
-        catalog = store.index.refresh(scan=True)
-        unread = {name for name, position in store.index.follower.positions.items() if position.problem}
-        files = {name: file for name, file in retention.expired(workspace).items() if name not in unread}
-        keep = _lasting(catalog, files)
-        deleted = [name for name, file in files.items() if retention.delete(workspace, name, file, keep)]
-    if deleted:
-        store.index.scrub()
+def delete_expired(workspace: Workspace, catalog: Catalog) -> list[str]:
+    """Erase the day files that are past retention, but for the entries that must last, and return their names."""
+    unread = {name for name, position in catalog.follower.positions.items() if position.problem}
+    files = {name: file for name, file in retention.expired(workspace).items() if name not in unread}
+    lasting = _lasting_ids(catalog, files)
+    deleted = []
+    for name, file in files.items():
+        if retention.delete(workspace, name, file, lasting):
+            deleted.append(name)
     return deleted
 
 
-def _lasting(catalog: Catalog, expired: Collection[str]) -> set[str]:
+def _lasting_ids(catalog: Catalog, expired: Collection[str]) -> set[str]:
     """The ids that outlive the expired files: a correction or retraction lasts while its target is kept or cited."""
-    stays = catalog["alive"] & ~catalog.where("file", expired.__contains__)
-    keep = {catalog.ids[row] for row in np.flatnonzero(stays).tolist()}
-    cited = {id for row, links in catalog.links.items() if stays[row] for id in (*links.cites, *links.quotes)}
-    while more := {
-        catalog.ids[row]
-        for row, links in catalog.links.items()
-        if links.purged or any(id in keep or id in cited for id in (*links.supersedes, *links.retracts))
-    }.difference(keep):
-        keep |= more
-    return keep
+    stays = catalog["alive"] & ~catalog.where("file", lambda name: name in expired)
+    kept = {catalog.ids[row] for row in np.flatnonzero(stays).tolist()}
+    cited: set[str] = set()
+    for row, links in catalog.links.items():
+        if stays[row]:
+            cited.update(links.sources)
+
+    # Keeping a correction may in turn keep the correction of that one.
+    while True:
+        count = len(kept)
+        for row, links in catalog.links.items():
+            if links.purged or any(id in kept or id in cited for id in links.targets):
+                kept.add(catalog.ids[row])
+        if len(kept) == count:
+            return kept
 
 
-def _cleared(workspace: Workspace, name: str, erasure: Erasure, *, holder: bool) -> bool:
-    """Erase what may be erased from one file. False if it may still hold the text."""
+def _clear_file(workspace: Workspace, name: str, erasure: Erasure, *, holds_entry: bool) -> bool:
+    """Erase what may be erased from one file, and say whether it is now surely free of the text."""
     try:
         text = workspace.read_text(name)
     except StorageError:
         return False
     if name.startswith("memory/"):  # other agents' logs are never written
-        return not (holder or erasure.quoted_in(text))
-    if not (holder or erasure.concerns(text)):
+        return not (holds_entry or erasure.quoted_in(text))
+    if not (holds_entry or erasure.concerns(text)):
         return True
     cleared = erasure.applied(name, text)
     if name.startswith(recent.RECOVERED_FOLDER):

@@ -2,69 +2,60 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
-from session_memory.catalog.catalog import Catalog
-from session_memory.catalog.selection import Filter
-from session_memory.domain import arguments, limits, times
+from session_memory.domain import arguments, times
 from session_memory.domain.access import Audience
-from session_memory.domain.errors import AccessError, InputError
+from session_memory.domain.errors import InputError
 from session_memory.domain.event import RECALLED_KINDS, Event, new_id
 from session_memory.store.caller import Caller
-from session_memory.store.erasing import Erased, erase
-from session_memory.store.lens import Lens, unknown_id
-from session_memory.store.store import Store
-from session_memory.store.topics import write_overview
-from session_memory.system.redaction import redacted
+from session_memory.store.transaction import Transaction
+from session_memory.store.view import unknown_id
 
 
-def forget(store: Store, caller: Caller, ids: object, reason: object) -> list[str]:
-    wanted, why = _ids(ids), redacted(arguments.text("reason", reason, limits.MAX_QUERY))
-    with store.writing(caller.member) as lens:
-        targets = [_target(lens, id) for id in wanted]
-        forgotten = lens.catalog.standing.forgotten
-        store.append([_retraction(caller, each, why or "Forgotten") for each in targets if each.id not in forgotten])
-        write_overview(store)
-    return list(wanted)
+def required_ids(given: object) -> tuple[str, ...]:
+    """Read a caller's `ids`, of which there must be at least one."""
+    ids = arguments.ids("ids", given)
+    if not ids:
+        raise InputError("ids: missing or empty. Give the ids of one or more events.")
+    return ids
 
 
-def purge(store: Store, caller: Caller, ids: object) -> Erased:
-    if caller.member:
-        raise AccessError("purge: only the workspace's owner may erase text. Use forget.")
-    wanted = _ids(ids)
-    with store.writing() as lens:
-        catalog, standing = lens.catalog, lens.catalog.standing
-        for id in wanted:
-            if id not in catalog.row_of and id not in standing.purged:
-                raise unknown_id("ids", id)
-        # The markers go first: if the process dies, the events are hidden, and a second purge finishes the work.
-        doomed = sorted(standing.with_derived(wanted) & catalog.row_of.keys() - standing.purged)
-        targets = [catalog.event(catalog.row_of[id]) for id in doomed]
-        marked = [each for each in targets if each.id in wanted or not each.source.startswith("topics/")]
-        store.append([_retraction(caller, each, "Purged", purged=True) for each in marked])
-    return erase(store, wanted)
+def forget(transaction: Transaction, ids: Sequence[str], reason: str) -> None:
+    """Write a retraction for each event, or raise and write none. Forgetting an event twice is no error."""
+    retractions = []
+    for id in ids:
+        target = _target(transaction, id)
+        if not transaction.view.is_forgotten(id):
+            retractions.append(_retraction(transaction.caller, target, reason or "Forgotten"))
+    transaction.append(retractions)
+    transaction.update_overview()
 
 
-def copies(lens: Lens, ids: Sequence[str]) -> list[str]:
-    """The current events that say exactly what one of these said."""
-    catalog: Catalog = lens.catalog
-    contents = catalog["content"][[catalog.row_of[id] for id in ids if id in catalog.row_of]]
-    return [catalog.ids[row] for row in np.flatnonzero(lens.select(Filter()) & np.isin(catalog["content"], contents))]
+def purge(transaction: Transaction, ids: Sequence[str]) -> list[str]:
+    """Erase entries and all that rests on them, and return the files that may still hold their text."""
+    stored = transaction.stored
+    for id in ids:
+        if id not in stored and not stored.is_purged(id):
+            raise unknown_id("ids", id)
+
+    markers = []
+    for id in sorted(stored.with_derived(ids)):
+        target = stored.get(id)
+        if target is None or stored.is_purged(id):
+            continue
+        if id in ids or not target.source.startswith("topics/"):  # a topic's statement falls with its source
+            markers.append(_retraction(transaction.caller, target, "Purged", purged=True))
+    # The markers go first: if the process dies, the events are hidden, and a second purge finishes the work.
+    transaction.append(markers)
+    return transaction.erase(ids)
 
 
-def _ids(given: object) -> tuple[str, ...]:
-    if ids := arguments.ids("ids", given):
-        return ids
-    raise InputError("ids: missing or empty. Give the ids of one or more events.")
-
-
-def _target(lens: Lens, id: str) -> Event:
-    """Forgetting twice is no error. An admin may forget what they cannot read."""
-    row, member = lens.catalog.row_of.get(id), lens.member
-    target = None if row is None else lens.catalog.event(row)
+def _target(transaction: Transaction, id: str) -> Event:
+    target = transaction.stored.get(id)
     if not target or target.kind not in RECALLED_KINDS:
         raise unknown_id("ids", id)
+    member = transaction.caller.member
     if member:
+        # An admin may forget what they cannot read.
         if member.role != "admin" and not member.sees(Audience.of(target)):
             raise unknown_id("ids", id)
         member.check_forget(target)
@@ -74,10 +65,10 @@ def _target(lens: Lens, id: str) -> Event:
 def _retraction(caller: Caller, target: Event, reason: str, *, purged: bool = False) -> Event:
     """It goes to the same readers as its target. A purged correction hands on its links, so nothing is revived."""
     return Event(
-        new_id(),
-        times.now(),
-        "Retraction",
-        reason,
+        id=new_id(),
+        timestamp=times.now(),
+        category="Retraction",
+        content=reason,
         kind="retraction",
         session=caller.session,
         project=target.project,

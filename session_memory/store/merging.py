@@ -1,125 +1,151 @@
-"""Taking in entries that already have ids: the one way in for import, sync and derived facts."""
+"""Taking in entries that already have ids: the one way in for import, sync and facts that a model derived."""
 
 import contextlib
 import json
 import sqlite3
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 from session_memory.domain import arguments, limits, times
-from session_memory.domain.config import is_category
+from session_memory.domain.config import Config, is_category
 from session_memory.domain.errors import InputError, quoted
 from session_memory.domain.event import ID, SCOPES, Event
 from session_memory.journal import writer
-from session_memory.store.store import Store
-from session_memory.store.topics import write_overview
+from session_memory.journal.workspace import Workspace
+from session_memory.store.cache import Cache
 from session_memory.system.redaction import redacted_event
 
-# A stored entry may be longer than what was recorded: masks and a turn's role add to it.
-_MAX_STORED = 2 * limits.MAX_CONTENT
-_MAX_LINKS = 10 * limits.MAX_BATCH
-_CHUNK_CHARS = 1_000_000  # written under one hold of the lock
-_FEW = 2_000
 TOO_OLD = "older than retentionDays"
+
+_MAX_STORED = 2 * limits.MAX_CONTENT  # masks and a turn's role make an entry longer than what was recorded
+_MAX_CITES = 10 * limits.MAX_BATCH  # a derived entry may cite more than one call can name
+_CHUNK_CHARS = 1_000_000  # written under one hold of the lock, so that other writers get their turn
+_ENTRY_CHARS = 300  # about what an entry's heading and comment add to its content
 
 
 @dataclass
 class Merged:
+    """What came of a merge."""
+
     added: int = 0
     known: int = 0  # already stored, or purged
     masked: int = 0  # of those added
+    linked: bool = False  # whether one of those added corrects or retracts another
     refused: list[tuple[str, str]] = field(default_factory=list)  # the id, and why
 
 
-def merge(store: Store, events: Iterable[Event]) -> Merged:
-    """Takes a stream of any length in constant memory, so a long one is left for the next call to index."""
-    merged, workspace, links = Merged(), store.workspace, False
-    with contextlib.closing(_StoredIds(store)) as stored:
+class _Checked(NamedTuple):
+    event: Event
+    was_masked: bool
+
+
+def merge(workspace: Workspace, cache: Cache, events: Iterable[Event]) -> Merged:
+    """Write the valid entries that are new. It leaves the catalog behind, so a stream of any length fits in memory."""
+    merged = Merged()
+    with contextlib.closing(_KnownIds(cache)) as known:
         for chunk in _chunks(events, merged):
-            config, new = workspace.config(), dict[str, Event]()
-            erased = {id for event, _ in chunk if event.purged for id in event.retracts}
+            config = workspace.config()
             with workspace.lock():
-                stored.follow()
-                for event, masked in chunk:
-                    # A correction or a retraction lasts as long as its target.
-                    targets = (*event.supersedes, *event.retracts)
-                    lasts = event.purged or any(stored.has(id) or id in new for id in targets)
-                    if event.id in new or event.id in erased or event.id in stored.purged or stored.has(event.id):
-                        merged.known += 1
-                    elif config.refuses(event.timestamp.date()) and not lasts:
-                        merged.refused.append((event.id, TOO_OLD))
-                    else:
-                        new[event.id], links = event, links or bool(targets)
-                        merged.masked += masked
+                known.follow()
+                new = _new_entries(chunk, known, config, merged)
                 if new:
-                    writer.append(workspace, list(new.values()), stored.follower.positions)
+                    writer.append(workspace, new, known.follower.positions)
             merged.added += len(new)
-    if 0 < merged.added <= _FEW:
-        with store.writing():  # which brings RECENT_EVENTS.md up to date
-            if links:
-                write_overview(store)
     return merged
 
 
-class _StoredIds:
+class _KnownIds:
     """The catalog's ids, and in a temporary database those written since, by us or by another process."""
 
-    def __init__(self, store: Store) -> None:
-        with store.reading() as lens:
-            self._row_of, self.purged = lens.catalog.row_of, set(lens.catalog.standing.purged)
-            self.follower = store.index.follower.fork()
-        self._since = sqlite3.connect("")
-        self._since.execute("CREATE TABLE ids (id TEXT PRIMARY KEY) WITHOUT ROWID")
+    def __init__(self, cache: Cache) -> None:
+        with cache.lock:
+            cache.refresh()
+            self._in_catalog = cache.catalog.row_of
+            self.purged = set(cache.catalog.graph.purged)
+            self.follower = cache.catalog.follower.fork()
+        self._written_since = sqlite3.connect("")
+        self._written_since.execute("CREATE TABLE ids (id TEXT PRIMARY KEY) WITHOUT ROWID")
+
+    def __contains__(self, id: str) -> bool:
+        if id in self._in_catalog:
+            return True
+        return self._written_since.execute("SELECT 1 FROM ids WHERE id = ?", [id]).fetchone() is not None
 
     def follow(self) -> None:
+        """Take in what was written since the last look."""
         for change in self.follower.changes():
-            self._since.executemany("INSERT OR IGNORE INTO ids VALUES (?)", ((each.id,) for each in change.events))
-            self.purged.update(id for event in change.events if event.purged for id in event.retracts)
-
-    def has(self, id: str) -> bool:
-        return id in self._row_of or bool(self._since.execute("SELECT 1 FROM ids WHERE id = ?", [id]).fetchone())
+            ids = [(event.id,) for event in change.events]
+            self._written_since.executemany("INSERT OR IGNORE INTO ids VALUES (?)", ids)
+            self.purged |= _purged_by(change.events)
 
     def close(self) -> None:
-        self._since.close()
+        """Delete the temporary database."""
+        self._written_since.close()
 
 
-def _chunks(events: Iterable[Event], merged: Merged) -> Iterator[list[tuple[Event, bool]]]:
-    """The valid entries, each with whether a secret was masked in it."""
-    chunk, size = [], 0
+def _purged_by(events: Iterable[Event]) -> set[str]:
+    return {id for event in events if event.purged for id in event.retracts}
+
+
+def _new_entries(chunk: list[_Checked], known: _KnownIds, config: Config, merged: Merged) -> list[Event]:
+    """Pick the entries to write, and count the others in `merged`."""
+    purged_here = _purged_by(event for event, _ in chunk)
+    new: dict[str, Event] = {}
+    for event, was_masked in chunk:
+        if event.id in new or event.id in purged_here or event.id in known.purged or event.id in known:
+            merged.known += 1
+            continue
+        # A correction or a retraction lasts as long as its target.
+        targets = (*event.supersedes, *event.retracts)
+        lasts = event.purged or any(id in known or id in new for id in targets)
+        if config.refuses(event.timestamp.date()) and not lasts:
+            merged.refused.append((event.id, TOO_OLD))
+            continue
+        new[event.id] = event
+        if targets:
+            merged.linked = True
+        if was_masked:
+            merged.masked += 1
+    return list(new.values())
+
+
+def _chunks(events: Iterable[Event], merged: Merged) -> Iterator[list[_Checked]]:
+    """Give the valid entries, masked, and note the others in `merged`."""
+    chunk = []
+    size = 0
     for event in events:
         try:
-            safe = redacted_event(valid := _checked(event))
+            valid = _valid(event)
+            masked = redacted_event(valid)
         except InputError as error:
             merged.refused.append((str(event.id), str(error)))
             continue
-        chunk.append((safe, safe != valid))
-        if (size := size + len(safe.content) + 300) >= _CHUNK_CHARS:
+        chunk.append(_Checked(masked, was_masked=masked != valid))
+        size += len(masked.content) + _ENTRY_CHARS
+        if size >= _CHUNK_CHARS:
             yield chunk
-            chunk, size = [], 0
+            chunk = []
+            size = 0
     if chunk:
         yield chunk
 
 
-def _checked(event: Event) -> Event:
-    """Nothing in the result can break out of its entry."""
+def _valid(event: Event) -> Event:
+    """Check every field, so that nothing in the result can break out of its entry."""
     if not isinstance(event.id, str) or not ID.fullmatch(event.id):
         raise InputError(f"id: {quoted(event.id)} is not an event's id.")
     if not is_category(event.category):
         raise InputError(f"category: {quoted(event.category)} is not a category.")
     if event.scope not in SCOPES:
         raise InputError(f"scope: {quoted(event.scope)} is not one of {', '.join(SCOPES)}.")
-    try:
-        extra = dict(event.extra)
-        if len(json.dumps(extra, ensure_ascii=False).encode()) > limits.MAX_CONTENT:
-            raise ValueError
-    except (TypeError, ValueError, RecursionError):
-        raise InputError("extra: takes a small JSON object.") from None
     return replace(
         event,
+        extra=_valid_extra(event),
         timestamp=times.moment("timestamp", event.timestamp),
         content=arguments.required_text("content", event.content, _MAX_STORED),
         tags=arguments.tags(event.tags),
-        importance=arguments.whole_number("importance", event.importance, 5, 1, 10),
+        importance=arguments.whole_number("importance", event.importance, limits.USUAL_IMPORTANCE, *limits.IMPORTANCE),
         kind=arguments.label("kind", event.kind) or "event",
         session=arguments.label("session", event.session),
         project=arguments.label("project", event.project),
@@ -128,9 +154,20 @@ def _checked(event: Event) -> Event:
         topic=arguments.label("topic", event.topic),
         supersedes=arguments.ids("supersedes", event.supersedes),
         retracts=arguments.ids("retracts", event.retracts),
-        cites=arguments.labels("cites", event.cites, _MAX_LINKS),
+        cites=arguments.labels("cites", event.cites, _MAX_CITES),
         digest=event.digest is True,
         purged=event.purged is True,
         dated=event.dated is not False,
-        extra=extra,
     )
+
+
+def _valid_extra(event: Event) -> dict[str, Any]:
+    problem = "extra: takes a small JSON object."
+    try:
+        extra = dict(event.extra)
+        size = len(json.dumps(extra, ensure_ascii=False).encode())
+    except (TypeError, ValueError, RecursionError):
+        raise InputError(problem) from None
+    if size > limits.MAX_CONTENT:
+        raise InputError(problem)
+    return extra

@@ -5,24 +5,21 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
-import numpy as np
-
-from session_memory.catalog.catalog import Catalog, text_key
 from session_memory.domain import arguments, limits, times
 from session_memory.domain.access import Audience, check_reach
 from session_memory.domain.config import CONFIG_FILE, Config
 from session_memory.domain.errors import InputError, SessionMemoryError, quoted
 from session_memory.domain.event import SCOPES, Event, derived_id, new_id
 from session_memory.store.caller import Caller, project_name, session_name
-from session_memory.store.lens import Lens
-from session_memory.store.store import Store
+from session_memory.store.stored import StoredEntries
+from session_memory.store.transaction import Transaction
 from session_memory.system.redaction import redacted, redacted_event
 from session_memory.system.settings import setting
 
 
 @dataclass(frozen=True)
 class Draft:
-    """A record's arguments, checked. What the caller left out is empty or None."""
+    """The arguments of `record`, checked, with the content masked. What the caller left out is empty or None."""
 
     category: str
     content: str
@@ -36,30 +33,22 @@ class Draft:
 
     @classmethod
     def of(cls, config: Config, given: Mapping[str, Any]) -> "Draft":
-        category = arguments.choice("category", given.get("category"), config.categories)
-        if category is None:
-            raise InputError(f"category: missing. Use one of {', '.join(config.categories)}.")
-        importance, stamp = given.get("importance"), given.get("timestamp")
-        timestamp = None if stamp in (None, "") else times.moment("timestamp", stamp)
-        if timestamp and config.refuses(timestamp.date()):
-            raise InputError(
-                f"timestamp: {timestamp.date()} is older than retentionDays, so pruning would delete the event. "
-                f'Raise retentionDays in {CONFIG_FILE}, or set prune to "move".'
-            )
+        """Make a draft from a caller's arguments, and raise `InputError` if one is wrong."""
         return cls(
-            category,
-            redacted(arguments.required_text("content", given.get("content"))),
-            arguments.tags(given.get("tags")),
-            None if importance in (None, "") else arguments.whole_number("importance", importance, 5, 1, 10),
-            timestamp,
-            session_name("session", given.get("session")),
-            project_name(given.get("project")),
-            arguments.choice("scope", given.get("scope"), SCOPES),
-            arguments.ids("supersedes", given.get("supersedes")),
+            category=_category(config, given.get("category")),
+            timestamp=_timestamp(config, given.get("timestamp")),
+            content=redacted(arguments.required_text("content", given.get("content"))),
+            tags=arguments.tags(given.get("tags")),
+            importance=_importance(given.get("importance")),
+            session=session_name("session", given.get("session")),
+            project=project_name(given.get("project")),
+            scope=arguments.choice("scope", given.get("scope"), SCOPES),
+            supersedes=arguments.ids("supersedes", given.get("supersedes")),
         )
 
 
 def drafts_of(config: Config, events: object) -> list[Draft]:
+    """Make drafts from the argument of `record_many`. An error names the item that is wrong."""
     drafts = []
     for number, given in enumerate(arguments.items("events", events, limits.MAX_BATCH)):
         if not isinstance(given, Mapping):
@@ -73,74 +62,126 @@ def drafts_of(config: Config, events: object) -> list[Draft]:
     return drafts
 
 
-def record(store: Store, caller: Caller, drafts: Sequence[Draft]) -> list[Event]:
-    with store.writing(caller.member) as lens:
-        events = []
-        for number, draft in enumerate(drafts):
-            try:
-                events.append(_complete(lens, caller, draft))
-            except SessionMemoryError as error:
-                raise (type(error)(f"events[{number}].{error}") if len(drafts) > 1 else error) from None
-        return append_new(store, lens.catalog, events)
+def record(transaction: Transaction, drafts: Sequence[Draft]) -> list[Event]:
+    """Write all the drafts, or raise and write none. It returns the events as they are stored."""
+    events = []
+    for number, draft in enumerate(drafts):
+        try:
+            events.append(_event_of(transaction, draft))
+        except SessionMemoryError as error:
+            if len(drafts) == 1:
+                raise
+            raise type(error)(f"events[{number}].{error}") from None
+    return transaction.append(events)
 
 
-def append_new(store: Store, catalog: Catalog, events: Sequence[Event]) -> list[Event]:
-    """Write those whose ids are new, and return all as they are stored. Call inside `writing`."""
-    new = {event.id: event for event in events if event.id not in catalog.row_of}
-    store.append([event for event in new.values() if event.id not in catalog.standing.purged])
-    catalog = store.index.catalog
-    return [catalog.event(catalog.row_of[event.id]) if event.id in catalog.row_of else event for event in events]
+def _category(config: Config, given: object) -> str:
+    category = arguments.choice("category", given, config.categories)
+    if category is None:
+        raise InputError(f"category: missing. Use one of {', '.join(config.categories)}.")
+    return category
 
 
-def _complete(lens: Lens, caller: Caller, draft: Draft) -> Event:
-    targets = [lens.require("supersedes", id) for id in draft.supersedes]
-    if targets:
-        old = targets[0]
-        tags, importance, project = old.tags, old.importance, draft.project or old.project
-    else:
-        tags, importance = (), 5
-        # Preferences travel between projects.
-        travels = draft.category.casefold() == "user" and draft.scope != "project"
-        project = draft.project or (None if travels else caller.project)
-    scope = draft.scope or (targets[0].scope if targets else caller.default_scope(project))
-    if scope == "project" and not (project := project or caller.project):
-        raise InputError('project: missing, and scope "project" needs one. Name the project.')
-    summary = targets[0] if targets and targets[0].kind == "summary" else None  # its correction takes its place
-    event = Event(
-        new_id(),
-        draft.timestamp or times.now(),
-        draft.category,
-        draft.content,
-        tags=draft.tags or tags,
-        importance=draft.importance or importance,
-        kind="summary" if summary else "event",
-        session=draft.session or (summary.session if summary else caller.session),
+def _timestamp(config: Config, given: object) -> datetime | None:
+    if given in (None, ""):
+        return None
+    timestamp = times.moment("timestamp", given)
+    if config.refuses(timestamp.date()):
+        raise InputError(
+            f"timestamp: {timestamp.date()} is older than retentionDays, so pruning would delete the event. "
+            f'Raise retentionDays in {CONFIG_FILE}, or set prune to "move".'
+        )
+    return timestamp
+
+
+def _importance(given: object) -> int | None:
+    if given in (None, ""):
+        return None
+    return arguments.whole_number("importance", given, limits.USUAL_IMPORTANCE, *limits.IMPORTANCE)
+
+
+def _event_of(transaction: Transaction, draft: Draft) -> Event:
+    caller = transaction.caller
+    targets = [transaction.view.require("supersedes", id) for id in draft.supersedes]
+    event = _correction(caller, draft, targets[0]) if targets else _new_event(caller, draft)
+    if event.scope == "project" and not event.project:
+        if not caller.project:
+            raise InputError('project: missing, and scope "project" needs one. Name the project.')
+        event = replace(event, project=caller.project)
+    # The content was masked before the lock was taken, since a long one takes a while.
+    event = replace(redacted_event(event), content=draft.content)
+    _check_rights(caller, event, targets)
+    if draft.timestamp:
+        event = replace(event, id=_repeatable_id(transaction.stored, event, with_session=bool(draft.session)))
+    return event
+
+
+def _new_event(caller: Caller, draft: Draft) -> Event:
+    """The draft with the caller's defaults filled in, and as yet no content."""
+    project = draft.project
+    is_preference = draft.category.casefold() == "user" and draft.scope != "project"
+    if not project and not is_preference:  # preferences travel between projects
+        project = caller.project
+    return Event(
+        id=new_id(),
+        timestamp=draft.timestamp or times.now(),
+        category=draft.category,
+        content="",
+        tags=draft.tags,
+        importance=draft.importance or limits.USUAL_IMPORTANCE,
+        session=draft.session or caller.session,
         project=project,
-        scope=scope,
+        scope=draft.scope or caller.default_scope(project),
         actor=caller.actor,
         client=caller.client,
+    )
+
+
+def _correction(caller: Caller, draft: Draft, old: Event) -> Event:
+    """What the draft leaves out is taken from the event that it corrects."""
+    event = replace(
+        _new_event(caller, draft),
+        tags=draft.tags or old.tags,
+        importance=draft.importance or old.importance,
+        project=draft.project or old.project,
+        scope=draft.scope or old.scope,
         supersedes=draft.supersedes,
     )
-    event = replace(redacted_event(replace(event, content="")), content=draft.content)
+    if old.kind == "summary":  # the correction takes its place as that session's summary
+        return replace(event, kind="summary", session=draft.session or old.session)
+    return event
+
+
+def _check_rights(caller: Caller, event: Event, targets: list[Event]) -> None:
     if caller.member:
         caller.member.check_write(Audience.of(event))
         for target in targets:
             caller.member.check_correction(event, target)
-    elif targets and setting("SESSION_MEMORY_HUB"):
+    elif targets and setting("SESSION_MEMORY_HUB"):  # through a hub, the owner's events have other readers too
         for target in targets:
             check_reach(event, target)
-    return replace(event, id=_repeatable_id(lens.catalog, event, bool(draft.session))) if draft.timestamp else event
 
 
-def _repeatable_id(catalog: Catalog, event: Event, with_session: bool) -> str:
+def _repeatable_id(stored: StoredEntries, event: Event, *, with_session: bool) -> str:
     """The id of an equal stored event, else one that an equal record would get again, on any machine."""
+    identity = _identity(event, with_session)
+    for twin in stored.twins(event):
+        if _identity(twin, with_session) == identity:
+            return twin.id
+    return derived_id(*identity)
 
-    def essence(each: Event) -> tuple[object, ...]:
-        said = (int(each.timestamp.timestamp()), each.category, each.content, sorted(each.tags), each.importance)
-        return *said, each.project, each.scope, each.actor, each.supersedes, each.session if with_session else None
 
-    rows = np.flatnonzero(catalog["content"] == text_key(event.content))
-    for row in rows[catalog["first"][rows] & (catalog["time"][rows] == int(event.timestamp.timestamp()))]:
-        if essence(stored := catalog.event(row)) == essence(event):
-            return stored.id
-    return derived_id(*essence(event))
+def _identity(event: Event, with_session: bool) -> tuple[object, ...]:
+    """What makes two records the same one. Stored ids are derived from it, so it must never change."""
+    return (
+        int(event.timestamp.timestamp()),
+        event.category,
+        event.content,
+        sorted(event.tags),
+        event.importance,
+        event.project,
+        event.scope,
+        event.actor,
+        event.supersedes,
+        event.session if with_session else None,
+    )

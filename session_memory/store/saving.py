@@ -1,88 +1,95 @@
 """What the end of a session leaves behind: a summary, the conversation's turns, or a digest of its events."""
 
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-import numpy as np
-
-from session_memory.catalog.selection import Filter, collapse
-from session_memory.catalog.table import Mask
 from session_memory.domain import arguments, limits, times
 from session_memory.domain.access import Audience
+from session_memory.domain.digest import digest_text
 from session_memory.domain.errors import InputError, quoted
 from session_memory.domain.event import Event, derived_id, new_id
+from session_memory.domain.filter import Filter
 from session_memory.store.caller import Caller, project_name, session_name
-from session_memory.store.lens import Lens
-from session_memory.store.recording import append_new
-from session_memory.store.store import Store
+from session_memory.store.transaction import Transaction
 from session_memory.system.redaction import redacted_event
 
-_DIGEST_CHARS = 1_000
-_LINE_CHARS = 200
+
+@dataclass(frozen=True)
+class SessionDraft:
+    """The arguments of `save_session`, checked and masked."""
+
+    entries: list[Event]  # the turns, then the summary; with none, a digest is wanted
+    blank: Event  # a summary of the session that lacks only its content
+    named_project: str | None
+
+    @classmethod
+    def of(
+        cls, caller: Caller, summary: object, messages: object, session: object, project: object, client: object
+    ) -> "SessionDraft":
+        """Make a draft from a caller's arguments. It raises if one is wrong, or if the caller may not write."""
+        text = arguments.text("summary", summary)
+        said = _messages(messages)
+        named_project = project_name(project)
+        unmasked = Event(
+            id=new_id(),
+            timestamp=times.now(),
+            category="Summary",
+            content="",
+            kind="summary",
+            session=session_name("session", session) or caller.session,
+            project=named_project or caller.project,
+            actor=caller.actor,
+            client=arguments.label("client", client) or caller.client,
+        )
+        blank = redacted_event(unmasked)
+        entries = _turns(blank, said)
+        if text:
+            scope = caller.default_scope(unmasked.project)
+            entries.append(redacted_event(replace(unmasked, content=text, scope=scope)))
+        if caller.member:
+            caller.member.check_write(Audience("user", caller.actor))
+        return cls(entries, blank, named_project)
 
 
-def save_session(
-    store: Store, caller: Caller, summary: object, messages: object, session: object, project: object, client: object
-) -> Event:
-    text, said = arguments.text("summary", summary), _messages(messages)
-    given = project_name(project)
-    blank = Event(
-        new_id(),
-        times.now(),
-        "Summary",
-        "",
-        kind="summary",
-        session=session_name("session", session) or caller.session,
-        project=given or caller.project,
-        actor=caller.actor,
-        client=arguments.label("client", client) or caller.client,
-    )
-    events = _turns(redacted_event(blank), said)
-    if text:
-        events.append(redacted_event(replace(blank, content=text, scope=caller.default_scope(blank.project))))
-    if caller.member:
-        caller.member.check_write(Audience("user", caller.actor))
-    with store.writing(caller.member) as lens:
-        return append_new(store, lens.catalog, events or [_digest(lens, redacted_event(blank), given)])[-1]
+def save_session(transaction: Transaction, draft: SessionDraft) -> Event:
+    """Write a draft's entries, or a digest if it has none, and return the last one as it is stored."""
+    entries = draft.entries or [_digest(transaction, draft)]
+    return transaction.append(entries)[-1]
 
 
-def digest_text(lens: Lens, mask: Mask) -> str:
-    """The weightiest of these events in about 1,000 characters, oldest first, each citing its id."""
-    catalog, total = lens.catalog, int(mask.sum())
-    collapse(catalog, mask := mask.copy())
-    rows = catalog.in_order(np.flatnonzero(mask))
-    weight = catalog["importance"][rows] + 1.5 * catalog.labelled("category", "Decision", "User")[rows]
-    lines, room = {}, _DIGEST_CHARS
-    for position in np.lexsort((np.arange(len(rows)), weight))[::-1].tolist():
-        event = lens.event(rows[position])
-        said = " ".join(event.content[: 10 * _LINE_CHARS].split())
-        line = f"- {event.category}: {said if len(said) <= _LINE_CHARS else said[:_LINE_CHARS] + '…'} [{event.id}]"
-        if (room := room - len(line) - 1) < 0:
-            break
-        lines[position] = line
-    title = f"{len(lines)} of {total} events:" if len(lines) < total else "Events:"
-    return "\n".join([title, *(lines[position] for position in sorted(lines))])
-
-
-def _digest(lens: Lens, blank: Event, project: str | None) -> Event:
+def _digest(transaction: Transaction, draft: SessionDraft) -> Event:
     """It is private, since the events may differ in who sees them. It replaces the session's earlier digest."""
-    catalog = lens.catalog
-    mask = lens.select(Filter(("event",), session=blank.session, dated=True))
-    if not mask.any():
+    blank = draft.blank
+    events = transaction.view.newest(Filter(("event",), session=blank.session, dated=True))
+    if not events:
         raise InputError(f"session: {quoted(blank.session)} has no events to digest. Give a summary or messages.")
-    content = digest_text(lens, mask)
-    rows = np.flatnonzero(lens.select(Filter(("summary",), session=blank.session)) & catalog["digest"])
-    earlier = [event for event in map(catalog.event, rows) if event.actor == blank.actor]
-    if same := [event for event in earlier if event.content == content]:
-        return same[0]
-    named = catalog.in_order(np.flatnonzero(mask & ~catalog.labelled("project", "")))
-    project = project or (catalog.event(named[-1]).project if len(named) else blank.project)
-    return replace(blank, content=content, project=project, digest=True, supersedes=tuple(each.id for each in earlier))
+    content = digest_text(events[::-1])
+
+    earlier = _earlier_digests(transaction, blank)
+    for digest in earlier:
+        if digest.content == content:
+            return digest
+    latest_project = next((event.project for event in events if event.project), blank.project)
+    return replace(
+        blank,
+        content=content,
+        project=draft.named_project or latest_project,
+        digest=True,
+        supersedes=tuple(digest.id for digest in earlier),
+    )
+
+
+def _earlier_digests(transaction: Transaction, blank: Event) -> list[Event]:
+    """This author's digests of the session, oldest first and whole, so that they can be compared with a new one."""
+    ids = transaction.view.newest_ids(Filter(("summary",), session=blank.session))
+    summaries = filter(None, map(transaction.stored.get, reversed(ids)))
+    return [summary for summary in summaries if summary.digest and summary.actor == blank.actor]
 
 
 def _turns(blank: Event, said: list[str]) -> list[Event]:
     """A turn's id rests on all before it, so saving a conversation again adds only what was said since."""
-    turns, id = [], derived_id("turn", blank.actor, blank.session)
+    turns = []
+    id = derived_id("turn", blank.actor, blank.session)
     for content in said:
         id = derived_id(id, content)
         turns.append(redacted_event(replace(blank, id=id, category="Turn", kind="turn", content=content)))
@@ -90,17 +97,29 @@ def _turns(blank: Event, said: list[str]) -> list[Event]:
 
 
 def _messages(given: object) -> list[str]:
+    """Each message that has any text, as "role: text"."""
     said = []
     for number, message in enumerate(arguments.items("messages", given, limits.MAX_BATCH)):
         name = f"messages[{number}]"
         if not isinstance(message, Mapping) or "content" not in message:
             raise InputError(f"{name}: {quoted(message)} is not a message. Give a role and content.")
         content = message["content"]
-        if isinstance(content, list):  # the block form of the model APIs
-            blocks = (block.get("text") if isinstance(block, Mapping) else block for block in content)
-            content = "\n\n".join(filter(None, (arguments.text(f"{name}.content", block) for block in blocks)))
-        if not (role := arguments.label(f"{name}.role", message.get("role"))):
+        if isinstance(content, list):
+            content = _text_of_blocks(f"{name}.content", content)
+        role = arguments.label(f"{name}.role", message.get("role"))
+        if not role:
             raise InputError(f"{name}.role: missing. Say who spoke, such as user or assistant.")
-        if text := arguments.text(f"{name}.content", content):
+        text = arguments.text(f"{name}.content", content)
+        if text:
             said.append(f"{role}: {text}")
     return said
+
+
+def _text_of_blocks(name: str, blocks: list[object]) -> str:
+    """The model APIs give content as a list such as [{"type": "text", "text": "Hello"}]."""
+    texts = []
+    for block in blocks:
+        text = arguments.text(name, block.get("text") if isinstance(block, Mapping) else block)
+        if text:
+            texts.append(text)
+    return "\n\n".join(texts)

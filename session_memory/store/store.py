@@ -1,157 +1,192 @@
-"""One open workspace: the journal, the index that follows it, and the housekeeping around each call.
+"""One open workspace: it hands out views and transactions, and does the housekeeping around them.
 
-Locks are always taken in this order: the workspace's, the cache's, the index's.
+Locks are always taken in this order: the workspace's, the cache folder's, the catalog's.
 """
 
 import contextlib
 import logging
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from datetime import date
 from pathlib import Path
 
 from session_memory.domain.access import Member
 from session_memory.domain.errors import SessionMemoryError, StorageError
 from session_memory.domain.event import Event
-from session_memory.journal import recent, retention, writer
+from session_memory.journal import recent, retention
 from session_memory.journal.workspace import RECENT_FILE, Workspace
-from session_memory.search.index import Index
-from session_memory.store.lens import Lens
-from session_memory.store.recent_view import RecentView
+from session_memory.store import merging
+from session_memory.store.cache import Cache
+from session_memory.store.caller import Caller
+from session_memory.store.recent_file import RecentFile
+from session_memory.store.transaction import Transaction
+from session_memory.store.view import View
 from session_memory.system.settings import cache_folder
+from session_memory.system.threads import Worker
 
-_TIDY_SECONDS = 1.0
-_IDLE_TIDY_SECONDS = 20.0
-_LONGEST_UNSAVED_SECONDS = 60.0
+# How often RECENT_EVENTS.md is compared with the journal. A person's edit must show in a call within 2 seconds.
+_CHECK_SECONDS = 1.0
+_IDLE_CHECK_SECONDS = 20.0  # between calls, only a reader of the file is waiting
+_REST_SECONDS = 0.5  # between two rounds of the background thread, when it has nothing to do
+_QUIET_SECONDS = 1.0  # saving is pure Python and would slow a call down, so it waits for this long a pause
+_LONGEST_UNSAVED_SECONDS = 60.0  # but a busy server never pauses
+_CLOSING_SECONDS = 5.0  # more than any one step of the background thread should take
+_FEW_ENTRIES = 2_000  # a merge of more leaves it to the next call to read them, so that it stays small in memory
+_RECOVERED_FILES_NAMED = 3  # the newest; the rest lie beside them
 _log = logging.getLogger(__name__)
 
 
 class Store:
+    """A workspace's files and its cache. With `background`, it owns a thread that embeds and saves until `close`."""
+
     def __init__(self, root: Path, *, background: bool) -> None:
         self.workspace = Workspace(root)
-        self.workspace.config()
-        self.index = Index(self.workspace, cache_folder(root), fetch_model=background)
-        self._view = RecentView(self.workspace)
-        self._view_problem = ""
-        self._pruned_on: date | None = None
-        self._tidied = self._used = float("-inf")
-        self._closed = threading.Event()
-        self._worker = threading.Thread(target=self._work, name="session-memory", daemon=True) if background else None
-        if self._worker:
-            self._worker.start()
+        self.workspace.config()  # a wrong config is refused at once
+        self.cache = Cache(self.workspace, cache_folder(root), fetch_model=background)
+        self._recent_file = RecentFile(self.workspace, self.cache)
+        self._day: date | None = None
+        self._checked_at = float("-inf")
+        self._used_at = float("-inf")
+        self._last_failure = ""
+        self._worker = Worker("cache", self._work_in_background) if background else None
 
     @contextlib.contextmanager
-    def reading(self, member: Member | None = None) -> Iterator[Lens]:
-        """Never start a read or a write inside this block."""
-        self._used = time.monotonic()
-        self.workspace.config()
-        self._tidy(_TIDY_SECONDS)
-        with self.index.lock:
-            self.index.refresh()
-            yield Lens(self.index, member)
+    def view(self, member: Member | None, *, refresh: bool = True) -> Iterator[View]:
+        """Read as a member, or as the owner. Start no other read or write inside the block."""
+        if refresh:
+            self._begin_call()
+            self._catch_up(_CHECK_SECONDS)
+        with self.cache.lock:
+            yield View(self.workspace, self.cache, member)
 
     @contextlib.contextmanager
-    def writing(self, member: Member | None = None) -> Iterator[Lens]:
-        """No other process writes during this block, so what it checks still holds when it appends."""
-        self._used = time.monotonic()
-        self.workspace.config()
-        self._start_day()
-        with self.index.lock:
-            self.index.refresh()  # catching up may take long, and other writers need not wait for that
-        with self.workspace.lock(), self.index.lock:
-            self.index.refresh()
-            self._rescue_view()
-            yield Lens(self.index, member)
-            self.index.refresh()
-            self.update_view()
+    def transaction(self, caller: Caller) -> Iterator[Transaction]:
+        """Write as a caller. No other thread or process writes during the block."""
+        self._begin_call()
+        with self.cache.lock:
+            self.cache.refresh()  # this may take long, and other writers need not wait for that
+        with self._write_locks():
+            self._recent_file.rescue_edits()
+            transaction = Transaction(self.workspace, self.cache, self._recent_file, caller)
+            yield transaction
+            self._recent_file.update()
+        if transaction.has_erased:
+            self.cache.scrub()
 
-    def append(self, events: Sequence[Event]) -> None:
-        """Call inside `writing`. The block's lens is stale afterwards."""
-        if events:
-            writer.append(self.workspace, events, self.index.follower.positions)
-            self.index.refresh()
+    def merge(self, events: Iterable[Event]) -> merging.Merged:
+        """Add a stream of entries that have ids already, taking the lock for a part at a time."""
+        self._begin_call()
+        self._catch_up(_CHECK_SECONDS)
+        with self._logging_failures():
+            self.cache.save()  # now, since saving at the close would first read all that is merged
+        merged = merging.merge(self.workspace, self.cache, events)
+        if 0 < merged.added <= _FEW_ENTRIES:
+            with self.transaction(Caller()) as transaction:  # which brings RECENT_EVENTS.md up to date
+                if merged.linked:
+                    transaction.update_overview()
+        return merged
 
-    def update_view(self) -> None:
-        """Call inside `writing`. The journal is safe by now, so a failure here is only a warning."""
-        if self._rescue_view():
-            with self._view_failures():
-                self._view.write(Lens(self.index, None))
+    def prune(self) -> list[str]:
+        """Move or delete the day files that are past retention, and return their names."""
+        if self.workspace.config().prune == "move":
+            return retention.move_expired(self.workspace)
+        with self.transaction(Caller()) as transaction:
+            return transaction.delete_expired()
 
     def warnings(self) -> list[str]:
-        """What the owner should know about the files."""
-        with self.index.lock:
-            found = [*self.workspace.config().warnings, *self.index.follower.warnings, self._view_problem]
-        if saved := recent.recovered_files(self.workspace):
-            found.append(
-                f"Edits to {RECENT_FILE} were saved in {', '.join(saved[-3:])}. Record what counts, then delete."
-            )
-        return list(filter(None, found))
+        """Say what the owner should know about the files."""
+        with self.cache.lock:
+            found = [*self.workspace.config().warnings, *self.cache.catalog.follower.warnings]
+            if self._recent_file.problem:
+                found.append(self._recent_file.problem)
+        recovered = recent.recovered_files(self.workspace)
+        if recovered:
+            names = ", ".join(recovered[-_RECOVERED_FILES_NAMED:])
+            found.append(f"Edits to {RECENT_FILE} were saved in {names}. Record what counts, then delete.")
+        return found
 
     def close(self) -> None:
-        if not self._closed.is_set():
-            self._closed.set()
-            if self._worker:
-                self._worker.join(5)
-            with _best_effort():
-                self.index.save()
-            self.index.close()
+        """Stop the threads, and save the cache if that is worth it."""
+        if self._worker:
+            self._worker.stop(_CLOSING_SECONDS)
+        with self._logging_failures():
+            self.cache.save()
+        self.cache.close()
 
-    def _rescue_view(self) -> bool:
-        self._view_problem = ""
-        with self._view_failures():
-            self.append(self._view.rescue_edits(self.index.catalog))
-        return not self._view_problem
+    def _begin_call(self) -> None:
+        self._used_at = time.monotonic()
+        self.workspace.config()  # it may have been edited, and a wrong one is this call's error
+        self._begin_day()
+
+    def _begin_day(self) -> None:
+        """Do the chores that are due once a day. A read-only workspace still answers."""
+        if self._day == date.today():
+            return
+        self._day = date.today()
+        try:
+            self.workspace.keep_out_of_git()
+        except StorageError as error:
+            _log.debug(".gitignore was not updated: %s", error)
+        try:
+            if self.workspace.config().prune == "move":
+                retention.move_expired(self.workspace)
+        except StorageError as error:
+            _log.debug("Old day files were not moved: %s", error)
+
+    def _catch_up(self, check_seconds: float) -> None:
+        """Refresh the catalog, and RECENT_EVENTS.md too if that was last checked more than `check_seconds` ago."""
+        with self.cache.lock:
+            self.cache.refresh()
+        if not self._is_check_due(check_seconds):
+            return
+        self._checked_at = time.monotonic()
+        try:
+            with self.cache.lock:
+                is_current = self._recent_file.is_current()
+            if not is_current:
+                with self._write_locks():
+                    self._recent_file.update()
+        except StorageError as error:  # a read-only workspace still answers
+            _log.debug("%s was not updated: %s", RECENT_FILE, error)
+
+    def _is_check_due(self, seconds: float) -> bool:
+        return abs(time.monotonic() - self._checked_at) >= seconds
 
     @contextlib.contextmanager
-    def _view_failures(self) -> Iterator[None]:
+    def _write_locks(self) -> Iterator[None]:
+        """Take the locks for writing, just after a refresh."""
+        with self.workspace.lock(), self.cache.lock:
+            if self.cache.catalog.follower.is_behind():  # someone wrote before the lock was ours
+                self.cache.refresh()
+            yield
+
+    def _work_in_background(self, stopping: threading.Event) -> None:
+        busy = False
+        saved_at = time.monotonic()
+        while not stopping.wait(0 if busy else _REST_SECONDS):
+            busy = False
+            with self._logging_failures():
+                self._begin_day()
+                if self._is_check_due(_IDLE_CHECK_SECONDS):
+                    self._catch_up(_IDLE_CHECK_SECONDS)
+                busy = self.cache.embed_some()
+                save_at = min(self._used_at + _QUIET_SECONDS, saved_at + _LONGEST_UNSAVED_SECONDS)
+                if time.monotonic() > save_at:
+                    saved_at = time.monotonic()
+                    busy |= self.cache.save()
+
+    @contextlib.contextmanager
+    def _logging_failures(self) -> Iterator[None]:
+        """For work on derived data, which the next call or process does again if it must."""
         try:
             yield
-        except (OSError, StorageError) as error:
-            self._view_problem = f"{RECENT_FILE} could not be updated: {getattr(error, 'strerror', None) or error}"
-
-    def _start_day(self) -> None:
-        if self._pruned_on != date.today():
-            self._pruned_on = date.today()
-            with contextlib.suppress(StorageError):  # a read-only workspace still answers
-                self.workspace.keep_out_of_git()
-            if self.workspace.config().prune == "move":
-                with contextlib.suppress(StorageError):
-                    retention.move_expired(self.workspace)
-
-    def _tidy(self, interval: float) -> None:
-        self._start_day()
-        if abs(time.monotonic() - self._tidied) < interval:
-            return
-        self._tidied = time.monotonic()
-        with contextlib.suppress(StorageError):
-            with self.index.lock:
-                self.index.refresh()
-                if self._view.is_current(Lens(self.index, None)):
-                    return
-            with self.workspace.lock(), self.index.lock:
-                self.index.refresh()
-                self.update_view()
-
-    def _work(self) -> None:
-        busy, saved = False, time.monotonic()
-        while not self._closed.wait(0 if busy else 0.5):
-            busy = False
-            with _best_effort():
-                self._tidy(_IDLE_TIDY_SECONDS)
-                busy = self.index.embed_some()
-                # Saving is pure Python and would slow a call down, so it waits for a pause.
-                if time.monotonic() > min(self._used + 1, saved + _LONGEST_UNSAVED_SECONDS):
-                    saved = time.monotonic()
-                    busy |= self.index.save()
-
-
-@contextlib.contextmanager
-def _best_effort() -> Iterator[None]:
-    """For work on derived data, which the next call or process does again if it must."""
-    try:
-        yield
-    except (OSError, SessionMemoryError):
-        pass
-    except Exception:  # Whoosh raises anything when its files vanish under it
-        _log.debug("the index was not saved", exc_info=True)
+        except Exception as error:  # noqa: BLE001 - the journal is safe, so no failure here may reach a caller
+            # The background thread tries twice a second, so the same failure is logged once.
+            if repr(error) == self._last_failure:
+                return
+            self._last_failure = repr(error)
+            # A cache folder may be read-only or deleted at any moment, and the next call reports a wrong config.
+            expected = isinstance(error, OSError | SessionMemoryError)
+            level = logging.DEBUG if expected else logging.WARNING
+            _log.log(level, "The cache was not brought up to date.", exc_info=error)

@@ -29,5 +29,5 @@ class Worker:
     def _run(self, work: Callable[[threading.Event], None]) -> None:
         try:
             work(self._stopping)
-        except Exception:
+        except Exception:  # noqa: BLE001 - a thread has no caller to tell
             _log.exception("The thread %r failed.", threading.current_thread().name)

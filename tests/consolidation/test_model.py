@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
-from session_memory.consolidation.run import chosen_thinker, consolidate
-from session_memory.server.calls import call_tool
+from session_memory.consolidation.run import chosen_method, consolidate
+from session_memory.server.tools import call_tool
 from tests.support import contents, eventually, text_of, words
 
 
@@ -35,11 +35,11 @@ def llm(endpoint, monkeypatch):
 
 def test_statements_are_filed_and_later_merged(llm, memory):
     first = memory.record("Decision", "Use Zod")
-    consolidate(memory, chosen_thinker())
+    consolidate(memory, chosen_method())
     assert contents(memory.topics("api-rules")) == [f"- Requests are validated. [{first.id}]"]
     second = memory.record("Decision", "Validate replies too")
     llm.answer = lambda request: says(statement(request, text="Both ways are validated.", replaces=[1]))
-    consolidate(memory, chosen_thinker())
+    consolidate(memory, chosen_method())
     assert contents(memory.topics("api-rules")) == [f"- Both ways are validated. [{second.id}, {first.id}]"]
     assert [len(ids_in(request)) for request in llm.requests] == [1, 1] and llm.keys[0] == "Bearer secretkey"
 
@@ -66,10 +66,10 @@ def test_a_failure_changes_nothing_and_shows_in_the_status(llm, workspace, memor
     with monkeypatch.context() as patch:
         llm.answer = FAILURES[failure] or (lambda _: llm.over.wait() and (200, {}))
         patch.setenv("SESSION_MEMORY_LLM_TIMEOUT", "60" if FAILURES[failure] else "0.1")
-        consolidate(memory, chosen_thinker())
+        consolidate(memory, chosen_method())
     assert text_of(workspace) == before
     llm.answer = working
-    consolidate(memory, chosen_thinker())
+    consolidate(memory, chosen_method())
     good, bad = memory.status()["consolidation"]["runs"]
     assert failure in bad["error"] and "secretkey" not in bad["error"] and good["entries"] == 1
 
@@ -77,18 +77,18 @@ def test_a_failure_changes_nothing_and_shows_in_the_status(llm, workspace, memor
 def test_a_server_that_takes_no_schema_is_asked_without(llm, memory):
     llm.answer = lambda request: (400, {}) if "response_format" in request else says(statement(request))
     memory.record("Decision", "Use Zod")
-    assert consolidate(memory, chosen_thinker()).summary() == {"by": "model", "entries": 1, "facts": 0, "topics": 1}
+    assert consolidate(memory, chosen_method()).summary() == {"by": "model", "entries": 1, "facts": 0, "topics": 1}
 
 
 def test_an_event_that_is_purged_while_the_model_thinks_is_not_written(llm, workspace, memory):
     event = memory.record("Decision", "Use Zod")
     llm.answer = lambda request: memory.purge(event.id) or says(statement(request))
-    assert "changed while" in consolidate(memory, chosen_thinker()).errors[0] and memory.topics() == []
+    assert "changed while" in consolidate(memory, chosen_method()).errors[0] and memory.topics() == []
 
 
 def test_one_prompt_never_mixes_audiences(llm, memory):
     events = [memory.record("Decision", scope, scope=scope, project="shop") for scope in ("user", "project", "org")]
-    consolidate(memory, chosen_thinker())
+    consolidate(memory, chosen_method())
     assert sorted(map(ids_in, llm.requests)) == sorted([event.id] for event in events)
     assert sorted(topic.source[7:-12] for topic in memory.topics()) == ["", "org/", "projects/shop/"]
 

@@ -7,6 +7,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 
+import filelock
 import pytest
 
 from session_memory import Memory, StorageError
@@ -91,7 +92,7 @@ def test_a_read_only_workspace_still_answers(workspace, memory, monkeypatch):
         raise OSError(errno.EROFS, "Read-only file system")
 
     with Memory(workspace, background=False) as reader:
-        monkeypatch.setattr(reader._store.workspace._processes, "acquire", refuse)
+        monkeypatch.setattr(filelock.FileLock, "acquire", refuse)
         assert words(reader, "earlier") == ["Written earlier"]
         with pytest.raises(StorageError, match="Read-only"):
             reader.record("Action", "Refused")

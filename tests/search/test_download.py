@@ -15,7 +15,7 @@ ONNX = "model_quantized.onnx"
 
 PRELUDE = """
 import threading, time
-from session_memory.search import model_files
+from session_memory.system import model_files
 from session_memory.search.model import ModelSource, download
 
 def wait_for_downloads():

@@ -8,10 +8,9 @@ import sys
 import pytest
 
 from session_memory import Memory
-from session_memory.replies import recall
-from session_memory.search import model_files
 from session_memory.search.model import ModelSource
-from tests.support import contents, eventually
+from session_memory.system import model_files
+from tests.support import call, contents, eventually
 
 SURGERY = "The veterinarian said that the dog needs surgery."
 INVOICES = "Invoices go out monthly."
@@ -143,7 +142,7 @@ def test_when_the_endpoint_fails_writes_and_words_go_on(remote, memory, answer):
     record_facts(memory)
     memory.query("warm up")
     remote.answer = lambda _: answer
-    reply = recall.query(memory, query="invoices")
+    reply = call(memory, "memory_query", query="invoices")
     assert contents(reply["events"]) == [INVOICES]
     assert "embeddings endpoint" in reply["warnings"][0]
     unlike_the_others = memory.record("Context", "Nothing like the others")

@@ -85,3 +85,24 @@ async def test_resources_and_prompts(connect, memory):
 
 def test_it_exits_when_stdin_closes_and_prints_nothing(run):
     assert run().stdout == ""
+
+
+def test_the_tools_are_listed_before_numpy_is_loaded():
+    script = "import sys, session_memory.server.stdio; print('numpy' in sys.modules)"
+    assert subprocess.check_output([COMMAND[0], "-c", script], text=True) == "False\n"
+
+
+@pytest.mark.parametrize(
+    ("command", "tool", "arguments"),
+    [
+        (["query", "ship", "--as-of", "now", "--min-score", "0.1"], "memory_query", {"query": "ship", "minScore": 0.1}),
+        (["context", "--max-age", "7d", "--max-chars", "400"], "session_getContext", {"maxAge": "7d", "maxChars": 400}),
+        (["recent", "--hours", "100"], "memory_getRecent", {"hours": 100}),
+        (["status"], "memory_status", {}),
+    ],
+)
+async def test_a_command_prints_its_tools_reply(connect, run, command, tool, arguments):
+    run("record", "Decision", "Ship on Tuesdays. " * 30, "--timestamp", "3d")
+    printed = json.loads(run(*command, "--json").stdout)
+    async with connect() as client:
+        assert printed["events"] and printed == await call(client, tool, **arguments)

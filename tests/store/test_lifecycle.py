@@ -4,8 +4,7 @@ import pytest
 from freezegun import freeze_time
 
 from session_memory import InputError, Memory
-from session_memory.replies import recall
-from tests.support import contents, holders, rescan, text_of, words
+from tests.support import call, contents, holders, rescan, text_of, words
 
 
 def test_a_correction_inherits_and_survives_pruning_and_a_lost_index(workspace, memory, tmp_path):
@@ -36,7 +35,11 @@ def spread(memory, run):
 
 def test_forget_hides_the_event_and_all_that_cites_it(workspace, memory, spread):
     memory.forget(spread.id, reason="Under NDA")
-    replies = [recall.context(memory), recall.query(memory), recall.query(memory, query="zanzibarquartz", as_of="now")]
+    replies = [
+        call(memory, "session_getContext"),
+        call(memory, "memory_query"),
+        call(memory, "memory_query", query="zanzibarquartz", asOf="now"),
+    ]
     replies += [memory.topics(), memory.read(spread.id), text_of(workspace, "RECENT_EVENTS.md")]
     assert "zanzibarquartz" not in str(replies) and "An offer went out" in str(replies)
     assert "zanzibarquartz" in text_of(workspace, "memories/*")
@@ -97,7 +100,7 @@ def test_a_topics_name_is_no_path(memory, name):
 
 def test_status_warns_of_a_large_topic(memory):
     memory.write_topic("big", "word " * 2_000)
-    assert "topics/big.md has 9,999 characters" in recall.status(memory)["warnings"][0]
+    assert "topics/big.md has 9,999 characters" in call(memory, "memory_status")["warnings"][0]
 
 
 def test_a_written_summary_survives_a_correction_of_what_it_cites(memory):

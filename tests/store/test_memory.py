@@ -6,9 +6,8 @@ from freezegun import freeze_time
 
 import session_memory
 from session_memory import InputError, Memory
-from session_memory.replies import recall
-from session_memory.replies.budget import size
-from tests.support import contents, text_of, words
+from session_memory.tools.reply.budget import size
+from tests.support import call, contents, text_of, words
 
 
 def test_the_public_names_are_few():
@@ -17,6 +16,14 @@ def test_the_public_names_are_few():
         "Topic",
     ]
     assert all(getattr(session_memory, name).__name__ == name for name in session_memory.__all__)
+
+
+def test_help_explains_every_public_class_and_method():
+    classes = [getattr(session_memory, name) for name in session_memory.__all__]
+    members = [member for name, member in vars(Memory).items() if not name.startswith("_")]
+    assert len(members) > 20
+    # A dataclass with no docstring of its own gets its signature for one, which is no sentence.
+    assert [each for each in (*classes, *members) if not (each.__doc__ or "").split("\n")[0].endswith(".")] == []
 
 
 @pytest.mark.parametrize(
@@ -120,19 +127,19 @@ def test_standing_events_never_crowd_out_yesterday(memory):
     rule = {"category": "Decision", "importance": 10, "timestamp": "20d"}
     memory.record_many([rule | {"content": f"Rule {number} " * 30} for number in range(300)])
     memory.record("Action", "Merged the parser", importance=2)
-    reply = recall.context(memory)
+    reply = call(memory, "session_getContext")
     assert contents(reply["events"]) == ["Merged the parser"] and 7_000 < size(reply) <= 8_000
 
 
 @pytest.mark.parametrize("budget", [100, 400, 1_500, 8_000])
-@pytest.mark.parametrize("reply", [recall.query, recall.recent, recall.context])
-def test_replies_keep_their_budget(memory, reply, budget):
+@pytest.mark.parametrize("tool", ["memory_query", "memory_getRecent", "session_getContext"])
+def test_replies_keep_their_budget(memory, tool, budget):
     memory.record_many([{"category": "Action", "content": f'"{number}" é\n' * 500} for number in range(30)])
-    assert size(reply(memory, max_chars=budget)) <= budget
+    assert size(call(memory, tool, maxChars=budget)) <= budget
 
 
 def test_a_long_content_is_cut_around_the_match_and_read_whole(memory):
     event = memory.record("Action", "filler " * 3_000 + "the needle is here " + "filler " * 3_000)
-    (found,) = recall.query(memory, query="needle", max_chars=600)["events"]
+    (found,) = call(memory, "memory_query", query="needle", maxChars=600)["events"]
     assert found["truncated"] and "the needle is here" in found["content"]
-    assert contents(recall.read(memory, ids=event.id, max_chars=600)["events"]) == [event.content]
+    assert contents(call(memory, "memory_read", ids=event.id, maxChars=600)["events"]) == [event.content]

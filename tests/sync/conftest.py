@@ -13,7 +13,9 @@ import psycopg
 import pytest
 
 from session_memory import Memory
-from session_memory.sync import connection, members, schema, sync
+from session_memory.domain.access import Member
+from session_memory.sync import hubs
+from session_memory.sync.exchange import sync_once
 from tests.support import eventually, need
 from tests.team.cases import MEMBERS
 
@@ -84,9 +86,10 @@ def cluster():
 @pytest.fixture
 def urls(cluster):
     """By member; None is the owner."""
-    with connection.connect(owner := cluster.new_database()) as database:
-        schema.migrate(database)
-    return {None: owner} | {name: members.add(owner, name, *MEMBERS[name]) for name in MEMBERS}
+    owner = cluster.new_database()
+    admin = hubs.admin(owner)
+    admin.init()
+    return {None: owner} | {name: admin.add_member(Member.of(name, *MEMBERS[name])) for name in MEMBERS}
 
 
 @pytest.fixture
@@ -102,7 +105,7 @@ def machine(urls, tmp_path):
 
     def machine(name):
         memory = stack.enter_context(Memory(tmp_path / f"machine{next(numbers)}", background=False))
-        memory.sync = lambda: sync.once(memory, urls[name])
+        memory.sync = lambda: sync_once(memory, urls[name])
         memory.share = lambda text, **more: memory.record("Context", text, scope="project", project="atlas", **more)
         return memory
 

@@ -3,8 +3,8 @@
 import pytest
 
 from session_memory import AccessError
-from session_memory.sync import members
-from session_memory.sync.tokens import HubTokens
+from session_memory.domain.access import Member
+from session_memory.sync import hubs
 from tests.support import contents
 from tests.sync.test_policies import insert, visible
 from tests.team.test_access import as_member
@@ -80,7 +80,9 @@ def test_with_a_hub_a_shared_event_takes_no_private_correction(machine, urls, mo
         ada.record("Context", "New", supersedes=event.id, scope="user")
 
 
-def test_a_members_new_role_also_binds_their_token(urls, memory):
-    token = (tokens := HubTokens(urls[None])).add(as_member(memory, "ada")._member)
-    members.add(urls[None], "ada", "reader", [])
+def test_a_members_new_role_also_binds_their_token(urls):
+    admin = hubs.admin(urls[None])
+    tokens = admin.tokens()
+    token = tokens.add(Member.of("ada", "developer", ["atlas"]))
+    admin.add_member(Member.of("ada", "reader"))
     assert (tokens.verify(token).role, tokens.verify(token).projects) == ("reader", frozenset())

@@ -7,7 +7,7 @@ import psycopg
 import pytest
 
 from session_memory.domain.event import new_id
-from session_memory.sync import members
+from session_memory.sync import hubs
 from tests.support import contents
 from tests.team.cases import CASES, EVENTS, MEMBERS, seen_by
 
@@ -94,7 +94,7 @@ def test_a_removed_member_gets_nothing_even_on_an_open_connection(sql, ids, urls
     sql(None).execute("DELETE FROM session_memory.members WHERE name = 'rea'")
     assert visible(sql("rea")) == set()
     bo = sql("bo")
-    members.remove(urls[None], "bo")
+    hubs.admin(urls[None]).remove_member("bo")
     for attempt in (lambda: visible(bo), lambda: sql("bo")):
         with pytest.raises(psycopg.OperationalError):
             attempt()

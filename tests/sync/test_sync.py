@@ -2,8 +2,11 @@ import json
 from dataclasses import replace
 
 from session_memory import Memory
-from session_memory.sync import connection, members, sync
+from session_memory.domain.access import Member
+from session_memory.sync import hubs
 from session_memory.sync.background import syncing
+from session_memory.sync.exchange import Exchange, sync_once
+from session_memory.sync.postgres import connection
 from tests.support import contents, eventually, holders, text_of
 from tests.sync.test_policies import insert, visible
 
@@ -77,8 +80,8 @@ def test_a_refused_entry_is_reported_and_blocks_nothing(urls, memory, run, sql):
 
 def test_a_transaction_that_commits_late_is_not_skipped(urls, machine, sql):
     bo, slow, shared = machine("bo"), sql("ada"), {"actor": "ada", "scope": "project", "project": "atlas"}
-    with connection.connect(urls["bo"]) as database:
-        exchange = sync.Exchange(bo, database)
+    with hubs.connect(urls["bo"]) as remote:
+        exchange = Exchange(bo, remote)
         with slow.transaction():
             insert(slow, content="Slow", **shared)
             insert(sql("ada"), content="Fast", **shared)
@@ -95,7 +98,7 @@ def test_joining_a_project_brings_its_history_to_a_running_server(urls, machine,
     with syncing(cy := machine("cy")):
         eventually(lambda: "lagSeconds" in cy.status()["hub"])
         assert cy.query() == []
-        members.add(urls[None], "cy", "developer", ["atlas"])
+        hubs.admin(urls[None]).add_member(Member.of("cy", "developer", ["atlas"]))
         eventually(lambda: contents(cy.query()) == ["History"])
 
 
@@ -147,7 +150,7 @@ def test_machines_converge_after_the_hub_and_a_sync_are_killed_midway(cluster, u
     pulling.kill()
     pulling.wait()
     with Memory(workspace, background=False) as bo:
-        assert 0 < sync.once(bo, urls["bo"]).pulled < count
+        assert 0 < sync_once(bo, urls["bo"]).pulled < count
         assert bo.status()["events"] == text_of(workspace, "memories/*").count("- [Action] row") == count
     assert len(visible(sql(None))) == count
 

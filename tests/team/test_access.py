@@ -9,15 +9,15 @@ from session_memory import Memory, SessionMemoryError
 from session_memory.consolidation.extractive import Extractive
 from session_memory.consolidation.run import consolidate
 from session_memory.domain.access import Member
-from session_memory.server.calls import call_tool
 from session_memory.server.prompts import get_prompt
 from session_memory.server.resources import read_resource
+from session_memory.server.tools import call_tool
 from tests.support import contents
 from tests.team.cases import CASES, EVENTS, MEMBERS, seen_by
 
 
 def as_member(memory, name):
-    return memory._acting_as(name and Member.of(name, *MEMBERS[name]))
+    return memory.acting_as(name and Member.of(name, *MEMBERS[name]))
 
 
 @pytest.fixture

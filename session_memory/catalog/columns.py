@@ -1,0 +1,102 @@
+"""The catalog's columns, and what an event puts in them. After a change here, raise the snapshot's version."""
+
+import hashlib
+import re
+
+from session_memory.domain.access import Audience
+from session_memory.domain.event import Event
+from session_memory.journal.days import DayFile
+
+# These columns hold a code for each distinct string, which is called a label. Code 0 is the empty label.
+LABELS = ("file", "kind", "category", "tags", "session", "project", "audience")
+COLUMNS = dict.fromkeys(LABELS, "i4") | {
+    "time": "i8",  # seconds since 1970
+    "place": "i8",  # orders the events of one second: the file's rank, then the line
+    "content": "i8",  # a hash, by which vectors are cached and repeats are told
+    "words": "i8",  # a hash of `searched_text`, by which the word index is kept
+    "size": "i4",  # characters of content
+    "importance": "i1",
+    "dated": "?",
+    "digest": "?",
+    "conversational": "?",  # it is a turn, or refers to something that was said nearby
+    "question": "?",  # it asks something near its end
+    "repeated": "?",  # another row may have the same content
+    "alive": "?",  # it is still in the files
+    "first": "?",  # it is alive, and not a second copy of an id
+    "before": "i4",  # the neighbours in the same session and file, or -1
+    "after": "i4",
+}
+
+_LINE_BITS = 32  # the low bits of a place
+_NOT_PRUNED = 1 << 20  # above any part number, since a day's pruned parts were written before its others
+_UNTELLING_CATEGORIES = ("Note", "Turn")  # we give these ourselves, so they say nothing about the entry
+_REFERENCE = re.compile(r"\b(?:i|you|your|it|that|this|those|these|they|them|yes|same|instead)\b|[?？]", re.I)
+_OPENING_CHARS = 500  # further into a text, a pronoun refers to the text itself
+_QUESTION = re.compile(r"\?(?!\S)|？")
+_CLOSING_CHARS = 300  # a question further from the end is seldom what the next entry answers
+
+
+def labels_of(file: str, event: Event) -> dict[str, str]:
+    """Return an event's label for each column of `LABELS`."""
+    return {
+        "file": file,
+        "kind": event.kind,
+        "category": event.category,
+        "tags": ",".join(sorted(tag.casefold() for tag in event.tags)),
+        "session": event.session or "",
+        "project": event.project or "",
+        "audience": audience_label(Audience.of(event)),
+    }
+
+
+def numbers_of(rank: int, event: Event) -> dict[str, int]:
+    """Return an event's values for the other columns, except those that depend on other rows."""
+    line = int(event.source.rpartition(":")[2])
+    refers_nearby = event.kind == "turn" or _REFERENCE.search(event.content, 0, _OPENING_CHARS)
+    return {
+        "time": int(event.timestamp.timestamp()),
+        "place": rank << _LINE_BITS | line,
+        "content": text_key(event.content),
+        "words": text_key(searched_text(event)),
+        "size": len(event.content),
+        "importance": event.importance,
+        "dated": event.dated,
+        "digest": event.digest,
+        "conversational": bool(refers_nearby),
+        "question": bool(_QUESTION.search(event.content[-_CLOSING_CHARS:])),
+        "alive": True,
+    }
+
+
+def file_rank(file: str) -> int:
+    """Return a number that orders the files of one day as they were written."""
+    day_file = DayFile.parse(file)
+    part = day_file.part if day_file else 0
+    return part if file.startswith("pruned/") else _NOT_PRUNED | part
+
+
+def audience_label(audience: Audience) -> str:
+    """Spell an audience as a label, such as `project:shop`."""
+    return f"{audience.scope}:{audience.name or ''}"
+
+
+def audience_of(label: str) -> Audience:
+    """Read a label that `audience_label` made."""
+    scope, _, name = label.partition(":")
+    return Audience(scope, name or None)
+
+
+def searched_text(event: Event) -> str:
+    """Return all the text by whose words an event is found."""
+    parts = [event.content, *event.tags]
+    if event.category not in _UNTELLING_CATEGORIES:
+        parts.append(event.category)
+    if event.topic:
+        parts.append(event.topic)
+    return "\n".join(parts)
+
+
+def text_key(text: str) -> int:
+    """Return a 64-bit hash of a text, which is the same in every process."""
+    digest = hashlib.blake2b(text.encode(errors="replace"), digest_size=8).digest()
+    return int.from_bytes(digest, signed=True)

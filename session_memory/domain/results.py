@@ -1,0 +1,87 @@
+"""What a read gives back."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import TypeVar
+
+from session_memory.domain.event import Event
+
+RELATED_SCORE = 0.5  # scores are scaled so that a hit below this is probably unrelated
+Progress = Callable[[str, int, int], None]  # is told the name of a step, how much of it is done, and of how much
+_Item = TypeVar("_Item")
+
+
+class Page(list[_Item]):
+    """A list of results. Its attribute `more` says how many further results were left out."""
+
+    def __init__(self, items: Iterable[_Item] = (), more: int = 0) -> None:
+        super().__init__(items)
+        self.more = max(more, 0)
+
+
+@dataclass(frozen=True)
+class Hit:
+    """An event that a search found.
+
+    Attributes:
+        event: The event itself.
+        score: How well it matches, from 0 to 1. Under 0.5 it is probably unrelated.
+        repeats: How many events say exactly this. The hit is the newest of them.
+    """
+
+    event: Event
+    score: float
+    repeats: int = 1
+
+
+@dataclass(frozen=True)
+class Briefing:
+    """What a new session is told. No event is in two parts, and each list starts with what matters most.
+
+    Attributes:
+        events: Recent events, picked by importance and recency.
+        standing: Older events that still hold: those of importance 8 or more, and what is known of the user.
+        relevant: Hits for the task at hand, if one was given.
+        last_session: The newest summary of a session, if there is one.
+        memory: The text of MEMORY.md.
+        repeats: By id, how many equal events one listed event stands for, where that is more than one.
+    """
+
+    events: Page[Event]
+    standing: Page[Event]
+    relevant: list[Hit]
+    last_session: Event | None
+    memory: str
+    repeats: Mapping[str, int]
+
+
+@dataclass(frozen=True)
+class Topic:
+    """A long-term note.
+
+    Attributes:
+        name: Its name, which is also that of its file.
+        content: Its Markdown, without the statements whose events were forgotten or corrected.
+        description: The line that MEMORY.md shows for it.
+        project: The project that it is about, if any.
+        source: Its file, relative to the workspace.
+    """
+
+    name: str
+    content: str
+    description: str = ""
+    project: str | None = None
+    source: str = ""
+
+
+@dataclass(frozen=True)
+class Session:
+    """One session in a list of sessions: how many entries it has, and the times of its first and last."""
+
+    name: str
+    events: int
+    first: datetime
+    last: datetime
+    project: str | None
+    client: str | None

@@ -1,0 +1,80 @@
+"""The formats that can be imported, and finding the files that have one."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Protocol
+
+from session_memory.domain.errors import InputError
+from session_memory.importers import basic_memory, claude_code, codex, export, memory_service, server_memory
+from session_memory.importers.source import Item, Source
+
+
+class Format(Protocol):
+    """An importer: a module with these three names."""
+
+    NAME: str  # as `import` prints it
+
+    def recognises(self, source: Source) -> bool:
+        """Say whether a file has this format, by looking only at its name and its start."""
+
+    def read(self, source: Source) -> Iterator[Item]:
+        """Give the file's events, with the same ids at every run, and a `Skipped` for all that is left out."""
+
+
+# The first to recognise a file reads it, so the looser a format's test, the later it stands.
+FORMATS: tuple[Format, ...] = (export, codex, claude_code, server_memory, memory_service, basic_memory)
+
+# The comment of one of our entries, or a mark in a topic or in RECENT_EVENTS.md.
+_OUR_MARK = re.compile(r'^<!-- (?:\{"id":"|session-memory (?:begin|view))', re.M)
+
+
+def files_to_import(path: Path, workspace: Path, skipped: Counter[str]) -> list[tuple[Path, Format]]:
+    """Return the files at or under a path, each with its format, and count the others in `skipped` by reason."""
+    if not path.is_file() and not path.is_dir():
+        raise InputError(f"{path} is not a file or a folder.")
+    if path.resolve().is_relative_to(workspace) and (path.is_dir() or path.suffix == ".md"):
+        raise InputError(f"{path} is in the workspace, which is searched as it is.")
+
+    found = []
+    unknown = []
+    for file in _walk(path, workspace) if path.is_dir() else [path]:
+        source = Source(file)
+        try:
+            format = next((each for each in FORMATS if each.recognises(source)), None)
+        except (InputError, OSError):
+            if file == path:
+                raise
+            skipped["a file that is not UTF-8, or cannot be read"] += 1
+            continue
+        if basic_memory.is_note(source) and _OUR_MARK.search(source.head):
+            raise InputError(f"{file} is part of a workspace. Run `export` on that, and import what it prints.")
+        if format:
+            found.append((file, format))
+        else:
+            unknown.append(file)
+    if not found:
+        names = ", ".join(each.NAME for each in FORMATS)
+        raise InputError(f"{path} holds no format that can be imported. The known ones: {names}.")
+
+    # Among basic-memory's notes, Markdown with none of its marks is a note too.
+    among_notes = any(format is basic_memory for _, format in found)
+    for file in unknown:
+        if among_notes and basic_memory.is_note(Source(file)):
+            found.append((file, basic_memory))
+        else:
+            skipped["a file of no known format"] += 1
+    return found
+
+
+def _walk(folder: Path, workspace: Path) -> Iterator[Path]:
+    """The files under a folder in the order of their names, without hidden ones and without the workspace."""
+    for parent, folders, names in os.walk(folder):
+        visible = [name for name in folders if not name.startswith(".")]
+        folders[:] = sorted(name for name in visible if Path(parent, name).resolve() != workspace)
+        for name in sorted(names):
+            path = Path(parent, name)
+            if not name.startswith(".") and path.is_file():
+                yield path

@@ -1,1 +1,0 @@
-"""What each tool answers, within its budget. The server, `--json`, the hooks and the dashboard share these."""

@@ -1,0 +1,119 @@
+"""Entries as they stand in the files, with nothing hidden: for checking a write, and for export and sync."""
+
+from collections.abc import Collection, Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from session_memory.catalog.columns import text_key
+from session_memory.catalog.table import Mask
+from session_memory.domain.event import RECALLED_KINDS, Event
+from session_memory.journal.topics import is_long_term
+from session_memory.store.cache import Cache
+
+
+class Bookmark(NamedTuple):
+    """How far the journal had been read at some moment. Two are equal when no entry came or went in between."""
+
+    catalog: str
+    rows: int
+    changes: int
+
+
+class StoredEntries:
+    """All entries, also forgotten ones, retractions and other members'. Never put what it gives in a reply."""
+
+    def __init__(self, cache: Cache) -> None:
+        self._cache = cache
+
+    def __contains__(self, id: str) -> bool:
+        return id in self._cache.catalog.row_of
+
+    def get(self, id: str) -> Event | None:
+        """Return the entry with this id, if the files hold it."""
+        row = self._cache.catalog.row_of.get(id)
+        return None if row is None else self._cache.catalog.event(row)
+
+    def twins(self, event: Event) -> list[Event]:
+        """Return the entries that have this event's content and its time, to the second."""
+        catalog = self._cache.catalog
+        rows = np.flatnonzero(catalog["content"] == text_key(event.content))
+        same_time = catalog["time"][rows] == int(event.timestamp.timestamp())
+        return [catalog.event(row) for row in rows[same_time & catalog["first"][rows]]]
+
+    def purged_ids(self) -> set[str]:
+        """Return the ids that a purge has marked. An entry may still be here, if its purge was cut short."""
+        return set(self._cache.catalog.graph.purged)
+
+    def is_purged(self, id: str) -> bool:
+        """Say whether a purge has marked this id."""
+        return id in self._cache.catalog.graph.purged
+
+    def with_derived(self, ids: Iterable[str]) -> set[str]:
+        """Return these ids, and that of every entry which rests on one of them, however indirectly."""
+        return self._cache.catalog.graph.with_derived(ids)
+
+    def bookmark(self) -> Bookmark:
+        """Note how far the journal has been read, to tell later what is new."""
+        catalog = self._cache.catalog
+        return Bookmark(catalog.name, len(catalog), catalog.changes)
+
+    def has_changed(self, since: Bookmark | None) -> bool:
+        """Look at the files again, and say whether an entry came or went since a bookmark. It is cheap to poll."""
+        self._cache.refresh()
+        return self.bookmark() != since
+
+    def journal(self) -> Iterator[Event]:
+        """Give every entry but the statements of topics and MEMORY.md, oldest first."""
+        catalog = self._cache.catalog
+        return self._oldest_first(catalog["first"] & ~catalog.where("file", is_long_term))
+
+    def files(self) -> list[str]:
+        """Return the paths of all files that entries are read from."""
+        return list(self._cache.catalog.follower.positions)
+
+    def long_term_paths(self) -> list[str]:
+        """Return the paths of MEMORY.md and of all topics, except those that cannot be read."""
+        positions = self._cache.catalog.follower.positions
+        return sorted(path for path, position in positions.items() if is_long_term(path) and not position.problem)
+
+    def shareable(
+        self, *, private: bool, after: Bookmark | None, also: Collection[str], without: Collection[str]
+    ) -> Iterator[Event]:
+        """Give the entries that may go to another machine, oldest first.
+
+        Args:
+            private: Whether entries with the scope `user` may go too.
+            after: Leave out what was here at this bookmark.
+            also: Ids to give even so.
+            without: Ids to leave out in any case.
+        """
+        catalog = self._cache.catalog
+        mask = self._shareable_rows(private)
+        if after and after.catalog == catalog.name:
+            mask[: after.rows] = False
+        mask[catalog.rows_of(also)] = True
+        known = [row for row in np.flatnonzero(mask).tolist() if catalog.ids[row] in without]
+        mask[known] = False
+        return self._oldest_first(mask)
+
+    def _shareable_rows(self, private: bool) -> Mask:
+        catalog = self._cache.catalog
+        mask: Mask = catalog["first"] & catalog.labelled("kind", *RECALLED_KINDS, "retraction")
+        # Topics and other agents' logs stay here.
+        mask &= ~catalog.where("file", lambda name: is_long_term(name) or name.startswith("memory/"))
+        personal = catalog.where("audience", lambda label: label.startswith("user:"))
+        if not private:
+            mask &= ~personal | catalog.labelled("kind", "retraction")  # what was once sent can always be taken back
+
+        # So does a shared text that cites what its readers cannot see.
+        citing = catalog.graph.citing_rows
+        cited = catalog.graph.cited_rows
+        other_audience = catalog["audience"][citing] != catalog["audience"][cited]
+        for_everyone = catalog.labelled("audience", "org:")[cited]
+        mask[citing[other_audience & ~for_everyone & ~personal[citing]]] = False
+        return mask
+
+    def _oldest_first(self, mask: Mask) -> Iterator[Event]:
+        catalog = self._cache.catalog
+        return map(catalog.event, catalog.in_order(np.flatnonzero(mask)))

@@ -1,0 +1,104 @@
+"""Writing to the workspace, while no other process does."""
+
+import logging
+from collections.abc import Iterable, Sequence
+
+from session_memory.domain.errors import StorageError
+from session_memory.domain.event import Event
+from session_memory.journal import writer
+from session_memory.journal.entry import split_lines
+from session_memory.journal.topics import Parts
+from session_memory.journal.workspace import MEMORY_FILE, Workspace
+from session_memory.store import erasing, merging, topics
+from session_memory.store.cache import Cache
+from session_memory.store.caller import Caller
+from session_memory.store.recent_file import RecentFile
+from session_memory.store.stored import StoredEntries
+from session_memory.store.view import View
+
+OVERVIEW_TITLE = "# Memory"  # of a MEMORY.md that we start
+
+_log = logging.getLogger(__name__)
+
+
+class Transaction:
+    """A turn at the workspace's lock: what it has checked still holds when it writes.
+
+    Each write is on disk when its method returns, and stays there if a later step fails. The methods check no rights
+    and mask no secrets; the functions of store/ that take a transaction do. Get one from `Memory.transaction()`, and
+    use it only inside that `with` block.
+
+    Attributes:
+        caller: Whoever the writes are made for.
+        view: The workspace as that caller sees it. It shows each write at once.
+        owner_view: The workspace as its owner sees it, for the files that all callers share.
+        stored: All entries with nothing hidden.
+        has_erased: Whether text has left the files, so that it must leave the cache too.
+    """
+
+    def __init__(self, workspace: Workspace, cache: Cache, recent_file: RecentFile, caller: Caller) -> None:
+        self.caller = caller
+        self.view = View(workspace, cache, caller.member)
+        self.owner_view = View(workspace, cache, None)
+        self.stored = StoredEntries(cache)
+        self.has_erased = False
+        self._workspace = workspace
+        self._cache = cache
+        self._recent_file = recent_file
+
+    def append(self, events: Sequence[Event]) -> list[Event]:
+        """Add entries to the journal, all or none, and return them as they are stored.
+
+        An id that is there already, or was purged, is not written again.
+        """
+        new = {event.id: event for event in events if event.id not in self.stored}
+        wanted = [event for event in new.values() if not self.stored.is_purged(event.id)]
+        if wanted:
+            writer.append(self._workspace, wanted, self._cache.catalog.follower.positions)
+            self._cache.refresh()
+        return [self.stored.get(event.id) or event for event in events]
+
+    def merge(self, events: Iterable[Event]) -> merging.Merged:
+        """Check, mask and add entries that were made elsewhere, as `Memory.merge` does."""
+        merged = merging.merge(self._workspace, self._cache, events)
+        self._cache.refresh()
+        return merged
+
+    def read_file(self, path: str) -> str:
+        """Return the text of a file in the workspace, which is empty if there is no such file."""
+        return self._workspace.read_text(path)
+
+    def replace_file(self, path: str, text: str) -> None:
+        """Replace a topic's file or MEMORY.md."""
+        self._workspace.replace(path, text)
+        self._cache.refresh()
+
+    def update_overview(self) -> None:
+        """Bring the list of topics in MEMORY.md up to date."""
+        try:
+            text = "\n".join(split_lines(self.read_file(MEMORY_FILE)))
+            parts = Parts.split(split_lines(text or OVERVIEW_TITLE))
+            listing = topics.listing(self.owner_view)
+            if listing != "\n".join(parts.ours):
+                self.replace_file(MEMORY_FILE, parts.with_ours(listing).stored())
+        except StorageError as error:  # it is left alone, and the workspace's warnings name it
+            _log.debug("%s was not updated: %s", MEMORY_FILE, error)
+
+    def erase(self, ids: Sequence[str]) -> list[str]:
+        """Take the text of purged entries out of the files, and return the files that may still hold it."""
+        self._recent_file.update()  # whatever a person typed there is now in a file that gets cleared
+        self._cache.refresh(scan=True)
+        remaining = erasing.erase(self._workspace, self._cache.catalog, ids)
+        self.has_erased = True
+        self._cache.refresh()
+        self.update_overview()
+        return remaining
+
+    def delete_expired(self) -> list[str]:
+        """Erase the day files that are past retention, and return their names."""
+        self._cache.refresh(scan=True)
+        deleted = erasing.delete_expired(self._workspace, self._cache.catalog)
+        if deleted:
+            self.has_erased = True
+            self._cache.refresh()
+        return deleted

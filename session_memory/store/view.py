@@ -1,0 +1,427 @@
+"""Reading as one caller. Every reply is read through a `View`, so only here is it decided who sees what."""
+
+import functools
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from datetime import date, timedelta
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from session_memory.catalog import history
+from session_memory.catalog.catalog import Catalog
+from session_memory.catalog.columns import audience_of
+from session_memory.catalog.selection import drop_repeats, newest_first, select, undated_last
+from session_memory.catalog.table import Mask, Rows, Scores
+from session_memory.domain import times
+from session_memory.domain.access import Member
+from session_memory.domain.config import Config
+from session_memory.domain.errors import AccessError, InputError, StorageError, quoted
+from session_memory.domain.event import RECALLED_KINDS, Event, cited_ids
+from session_memory.domain.filter import LISTED_KINDS, Filter
+from session_memory.domain.results import RELATED_SCORE, Briefing, Hit, Page, Session
+from session_memory.journal.entry import split_lines
+from session_memory.journal.topics import TopicFile, locate, long_term_entries, without_statements
+from session_memory.journal.workspace import Workspace
+from session_memory.store import briefing
+from session_memory.store.cache import Cache
+from session_memory.store.stored import StoredEntries
+
+Vector = NDArray[np.float32]
+
+_HAPPENINGS = Filter(LISTED_KINDS, dated=True)
+_NEIGHBOURS = 3  # on each side of an event: enough to see what led to it
+_COMMONEST = 50  # names, about as many as a person will look through in a menu
+_PARSED_TOPICS = 256  # every briefing lists all topics, and parsing their front matter is the dear part
+_parse_topic = functools.lru_cache(maxsize=_PARSED_TOPICS)(TopicFile.parse)
+_log = logging.getLogger(__name__)
+
+
+class TopicSources(NamedTuple):
+    """The ids that topics cite: in statements that still hold, and in those that are outdated."""
+
+    current: set[str]
+    outdated: set[str]
+
+
+class View:
+    """The workspace as one member sees it, or as its owner does if `member` is None.
+
+    A view never gives what was forgotten, what is meant for someone else, or a statement that rests on either. Get one
+    from `Memory.view()` or `Transaction.view`, and use it only inside that `with` block.
+    """
+
+    def __init__(self, workspace: Workspace, cache: Cache, member: Member | None) -> None:
+        self._workspace = workspace
+        self._cache = cache
+        self._member = member
+        self._seen_rows: Mask = np.zeros(0, bool)
+        self._seen_at: tuple[str, int] | None = None
+
+    @property
+    def config(self) -> Config:
+        """The workspace's configuration."""
+        return self._workspace.config()
+
+    @property
+    def is_owner(self) -> bool:
+        """Whether the caller may hear of the workspace's own files, as its owner and an admin may."""
+        return self._member is None or self._member.is_author(None)
+
+    @property
+    def stored(self) -> StoredEntries:
+        """All entries with nothing hidden, for the owner's export and sync. It raises `AccessError` for a member."""
+        if self._member:
+            raise AccessError("Only the workspace's owner may read it with nothing hidden.")
+        return StoredEntries(self._cache)
+
+    # Who sees what.
+
+    @property
+    def _catalog(self) -> Catalog:
+        return self._cache.catalog
+
+    @property
+    def _seen(self) -> Mask:
+        """The rows that the caller may know of. It is worked out again after a transaction has written."""
+        now = (self._catalog.name, self._catalog.changes)
+        if self._seen_at != now:
+            self._seen_rows = _visible(self._catalog, self._member)
+            self._seen_at = now
+        return self._seen_rows
+
+    def _select(self, wanted: Filter) -> Mask:
+        return select(self._catalog, self._seen, wanted)
+
+    def _event(self, row: int | np.intp) -> Event:
+        """A row's event, without those of its statements that the caller must not be told."""
+        event = self._catalog.event(row)
+        links = self._catalog.links.get(int(row))
+        if not links or not links.quotes:
+            return event
+        # A written summary tells what was so at the time, so it keeps what was corrected since.
+        is_left_out = self.withholds if links.written else self.hides
+        text = without_statements(event.content, is_left_out).strip()
+        return replace(event, content=(text or "(outdated)") + self.correction_note(cited_ids(text)))
+
+    def is_forgotten(self, id: str) -> bool:
+        """Say whether an entry was retracted, or rests on one that was."""
+        return id in self._catalog.graph.forgotten
+
+    def is_gone(self, id: str) -> bool:
+        """Say whether an entry was forgotten or corrected."""
+        return self._catalog.graph.is_gone(id)
+
+    def withholds(self, id: str) -> bool:
+        """Say whether an entry was forgotten, or is not for this caller."""
+        if self.is_forgotten(id):
+            return True
+        row = self._catalog.row_of.get(id)
+        return row is not None and not self._seen[row]
+
+    def hides(self, id: str) -> bool:
+        """Say whether a statement that cites this id must be left out: the entry is gone, or withheld."""
+        return self.is_gone(id) or self.withholds(id)
+
+    def correction_note(self, ids: Iterable[str]) -> str:
+        """Return a closing remark for a text that rests on these ids, if some were corrected since, and else ""."""
+        corrected = [id for id in ids if id in self._catalog.graph.superseded_by]
+        if not corrected:
+            return ""
+        return f"\n\n(Corrected since this was written: {', '.join(corrected)}.)"
+
+    # Events by id and by filter.
+
+    def get(self, id: str) -> Event | None:
+        """Return the event with this id, also a superseded one, or None if the caller may know of none."""
+        row = self._catalog.row_of.get(id)
+        if row is None or not self._seen[row]:
+            return None
+        event = self._event(row)
+        return event if event.kind in RECALLED_KINDS else None
+
+    def require(self, argument: str, id: str) -> Event:
+        """Return what `get` does, or raise an `InputError` that names the caller's argument."""
+        event = self.get(id)
+        if event is None:
+            raise unknown_id(argument, id)
+        return event
+
+    def count(self, wanted: Filter) -> int:
+        """Count the events that pass a filter."""
+        return int(self._select(wanted).sum())
+
+    def newest(self, wanted: Filter, limit: int | None = None, offset: int = 0) -> Page[Event]:
+        """Return the events that pass a filter, newest first: all, or `limit` of them after skipping `offset`."""
+        ids = self.newest_ids(wanted, None if limit is None else offset + limit)
+        events = [self._event(row) for row in self._catalog.rows_of(ids[offset:])]
+        return Page(events, ids.more)
+
+    def newest_ids(self, wanted: Filter, limit: int | None = None) -> Page[str]:
+        """Return the ids of what `newest` would give, which is much cheaper."""
+        mask = self._select(wanted)
+        rows = newest_first(self._catalog, mask, limit).tolist()
+        return Page([self._catalog.ids[row] for row in rows], int(mask.sum()) - len(rows))
+
+    def events(self, wanted: Filter, *, by_importance: bool = False) -> Iterator[Event]:
+        """Give the events that pass a filter, newest or most important first. Each is read only when it is taken."""
+        rows = newest_first(self._catalog, self._select(wanted))
+        if by_importance:
+            rows = rows[np.argsort(-self._catalog["importance"][rows], kind="stable")]
+        return map(self._event, rows)
+
+    def oldest_first(self, ids: Iterable[str]) -> list[Event]:
+        """Return the events that `get` gives for these ids, in the order in which they happened."""
+        rows = self._catalog.in_order(np.array(self._catalog.rows_of(ids), np.intp))
+        found = [self.get(self._catalog.ids[row]) for row in rows]
+        return [event for event in found if event]
+
+    def copies(self, ids: Sequence[str]) -> list[str]:
+        """Return the ids of the current events that say exactly what one of these says, or said."""
+        catalog = self._catalog
+        contents = catalog["content"][catalog.rows_of(ids)]
+        same = self._select(Filter()) & np.isin(catalog["content"], contents)
+        return [catalog.ids[row] for row in np.flatnonzero(same)]
+
+    # Search.
+
+    def search(
+        self,
+        text: str,
+        wanted: Filter,
+        *,
+        limit: int,
+        offset: int = 0,
+        mode: str = "auto",
+        project: str | None = None,
+        min_score: float = 0,
+    ) -> Page[Hit]:
+        """Search the events that pass a filter, best first, favouring `project`. With no text, list the newest."""
+        allowed = self._searchable(wanted)
+        repeats = drop_repeats(self._catalog, allowed)
+        end = offset + limit
+        if not text:
+            rows = undated_last(self._catalog, allowed, end)[offset:end]
+            return Page(self._hits(rows, np.ones(len(rows)), repeats), int(allowed.sum()) - end)
+
+        index = self._cache.search
+        rows, scores, matches = index.rank(text, self._seen, allowed, mode=mode, project=project, depth=end)
+        high_enough = scores >= min_score
+        if not high_enough.all():
+            rows = rows[high_enough]
+            scores = scores[high_enough]
+            matches = len(rows)
+        return Page(self._hits(rows[offset:end], scores[offset:end], repeats), matches - end)
+
+    def similar(self, event: Event, limit: int) -> list[Hit]:
+        """Find current events that say nearly what this one says, in its project or in none."""
+        row = self._catalog.row_of.get(event.id)
+        if row is None or not self._seen[row]:
+            return []
+        projects = (event.project, "") if event.project else ()
+        allowed = self._searchable(Filter(("event",), projects=projects, dated=True, without=[event.id]))
+        repeats = drop_repeats(self._catalog, allowed)
+        rows, scores, _ = self._cache.search.similar(row, self._seen, allowed, limit)
+        return self._hits(rows, scores.clip(max=1), repeats)
+
+    def briefing(self, age: timedelta, limit: int, query: str, projects: tuple[str, ...], overview: str) -> Briefing:
+        """Put together what a new session is told. `projects` starts with the current one, and is empty for all."""
+        catalog = self._catalog
+        last_row = briefing.last_session(catalog, self._seen, projects)
+        last = None if last_row is None else self._event(last_row)
+        told = [last.id] if last else []
+
+        relevant: list[Hit] = []
+        if query:
+            relevant += self.search(
+                query,
+                Filter(projects=projects, without=told),
+                limit=min(limit, briefing.MOST_RELEVANT),
+                project=projects[0] if projects else None,
+                min_score=RELATED_SCORE,
+            )
+        told += [hit.event.id for hit in relevant]
+
+        found = briefing.candidates(catalog, self._seen, age, projects, catalog.rows_of(told))
+        recent = Page(map(self._event, found.recent[:limit]), len(found.recent) - limit)
+        standing = Page(map(self._event, found.standing[:limit]), len(found.standing) - limit)
+        counts = {event.id: found.repeats.get(catalog.row_of[event.id], 1) for event in (*recent, *standing)}
+        repeats = {id: count for id, count in counts.items() if count > 1}
+        return Briefing(recent, standing, relevant, last, overview, repeats)
+
+    def vectors(self, events: Iterable[Event]) -> dict[str, Vector]:
+        """Return by id, for those events that are embedded, a unit vector of what sets each apart from the rest."""
+        rows = self._catalog.rows_of(event.id for event in events)
+        directions = self._cache.search.directions(rows, self._seen)
+        return {self._catalog.ids[row]: vector for row, vector in directions.items()}
+
+    def load_search(self) -> None:
+        """Load the word index and the model, or start its download, so that the first query need not wait."""
+        self._cache.search.vectors()
+        self._cache.search.words()
+
+    def model_status(self) -> dict[str, Any]:
+        """Say which model searches by meaning, and how many of the caller's entries it has yet to cover."""
+        vectors = self._cache.search.vectors()
+        if vectors:
+            return {"model": vectors.model.name, "backlog": int(self._seen[vectors.missing()].sum())}
+        return {"model": "missing" if self._cache.models.problem else "off"}
+
+    def search_warnings(self) -> list[str]:
+        """Say what the last search by meaning lacked, if anything."""
+        if self._cache.models.problem:
+            return [f"Searched by words only. {self._cache.models.problem}"]
+        if self._cache.backlog():
+            return ["Search by meaning is still catching up; words cover everything."]
+        return []
+
+    def _searchable(self, wanted: Filter) -> Mask:
+        mask = self._select(wanted)
+        mask[self._catalog.graph.outdated_rows] = False  # their words would lead to what is gone
+        mask[self._catalog.graph.verbatim_rows] = False  # the event itself is found instead
+        return mask
+
+    def _hits(self, rows: Rows, scores: Scores, repeats: dict[int, int]) -> list[Hit]:
+        found = zip(rows.tolist(), scores.tolist(), strict=True)
+        return [Hit(self._event(row), score, repeats.get(row, 1)) for row, score in found]
+
+    # Browsing.
+
+    def neighbours(self, event: Event) -> tuple[list[Event], list[Event]]:
+        """Return the few events before and after this one: in its session, or in its file if it has none."""
+        catalog = self._catalog
+        row = catalog.row_of[event.id]
+        mask = self._select(Filter(session=event.session or None))
+        if not event.session:
+            mask &= catalog["file"] == catalog["file"][row]
+        mask[row] = True
+        rows = catalog.in_order(np.flatnonzero(mask)).tolist()
+        place = rows.index(row)
+        before = rows[:place][-_NEIGHBOURS:]
+        after = rows[place + 1 :][:_NEIGHBOURS]
+        return list(map(self._event, before)), list(map(self._event, after))
+
+    def corrections(self, event: Event) -> list[Event]:
+        """Return the chain of corrections that an event is part of, oldest first."""
+        chain = {event.id: event}
+        waiting = [event]
+        while waiting:
+            each = waiting.pop()
+            for id in (*each.supersedes, each.superseded_by):
+                linked = self.get(id) if id and id not in chain else None
+                if linked:
+                    chain[linked.id] = linked
+                    waiting.append(linked)
+        return self.oldest_first(chain)
+
+    def sessions(self, limit: int) -> Page[Session]:
+        """List the sessions, the last one to be active first."""
+        return history.sessions(self._catalog, self._select(Filter(dated=True)), limit)
+
+    def count_sessions(self) -> int:
+        """Count the sessions that `sessions` would list."""
+        codes = self._catalog["session"][self._select(Filter(dated=True))]
+        return int(np.count_nonzero(np.unique(codes)))  # code 0 is no session
+
+    def count_by_day(self, days: Sequence[date]) -> list[int]:
+        """Count the events and summaries of each day. The days must follow each other."""
+        return history.count_by_day(self._catalog, self._select(_HAPPENINGS), days)
+
+    def day_before(self, day: date) -> date | None:
+        """Return the nearest earlier day with an event or a summary."""
+        return history.day_before(self._catalog, self._select(_HAPPENINGS), day)
+
+    def day_after(self, day: date) -> date | None:
+        """Return the nearest later day with an event or a summary."""
+        return history.day_after(self._catalog, self._select(_HAPPENINGS), day)
+
+    def commonest(self, field: str) -> list[str]:
+        """Return the most used values of "category", "tags", "project" or "session", sorted."""
+        return history.commonest(self._catalog, self._select(Filter()), field, _COMMONEST)
+
+    # Topics. store/topics.py turns their files into what is shown.
+
+    def topic_files(self) -> list[TopicFile]:
+        """Return the topics that the caller may read, as they are stored."""
+        files = []
+        for path in sorted(name for name in self._catalog.follower.positions if name.startswith("topics/")):
+            if not self._may_read(path):
+                continue
+            try:
+                files.append(_parse_topic(path, self._workspace.read_text(path)))
+            except StorageError as error:  # the workspace's warnings name it too
+                _log.debug("A topic was skipped: %s", error)
+        return files
+
+    def long_term_text(self, path: str) -> str:
+        """Return a topic's file or MEMORY.md without the lines that were themselves forgotten or corrected.
+
+        It is empty if the file is not for this caller, and raises `StorageError` if it cannot be read.
+        """
+        if not self._may_read(path):
+            return ""
+        catalog = self._catalog
+        text = self._workspace.read_text(path)
+        rows = np.flatnonzero(catalog.labelled("file", path) & catalog["alive"]).tolist()
+        gone = {catalog.ids[row] for row in rows if self.is_gone(catalog.ids[row])}
+        if not gone:
+            return text
+        dropped: set[int] = set()
+        for event, lines in long_term_entries(path, text, times.now()):
+            if event.id in gone:
+                dropped.update(lines)
+        return "\n".join(line for number, line in enumerate(split_lines(text)) if number not in dropped)
+
+    def without_gone_lines(self, file: TopicFile) -> TopicFile:
+        """Return a topic as `long_term_text` leaves it."""
+        return _parse_topic(file.path, self.long_term_text(file.path))
+
+    def cited_by(self, path: str) -> list[Event]:
+        """Return the current events that a topic's file cites, oldest first."""
+        catalog = self._catalog
+        in_file = catalog.labelled("file", path)
+        cited = np.unique(catalog.graph.cited_rows[in_file[catalog.graph.citing_rows]])
+        current = cited[self._select(Filter())[cited]]
+        return list(map(self._event, catalog.in_order(current)))
+
+    def topic_sources(self) -> TopicSources:
+        """Return the ids that the statements of all topics rest on."""
+        catalog = self._catalog
+        in_topics = catalog.where("file", lambda name: name.startswith("topics/"))
+        outdated_rows = set(catalog.graph.outdated_rows.tolist())
+        sources = TopicSources(set(), set())
+        for row, links in catalog.links.items():
+            if not in_topics[row]:
+                continue
+            if row in outdated_rows or any(map(self.is_forgotten, links.cites)):
+                sources.outdated.update(links.sources)
+            elif self._seen[row]:
+                sources.current.update(links.sources)
+        return sources
+
+    def _may_read(self, path: str) -> bool:
+        """A topic's folder says whom it is for. MEMORY.md is the owner's."""
+        audience, _ = locate(path)
+        return self._member is None or self._member.sees(audience)
+
+
+def unknown_id(argument: str, id: str) -> InputError:
+    """Make the error for an id, in the same words whether it never was, was forgotten or is another member's."""
+    return InputError(f"{argument}: there is no event {quoted(id)}. Copy the id from a query's reply.")
+
+
+def _visible(catalog: Catalog, member: Member | None) -> Mask:
+    """Mark all that a caller may know of: not forgotten, meant for them, and resting on nothing that is not."""
+    graph = catalog.graph
+    mask: Mask = catalog["first"].copy()
+    if member:
+        mask &= catalog.where("audience", lambda label: bool(label) and member.sees(audience_of(label)))
+        while True:
+            rests_on_hidden = mask[graph.citing_rows] & ~mask[graph.cited_rows]
+            if not rests_on_hidden.any():
+                break
+            mask[graph.citing_rows[rests_on_hidden]] = False
+    mask[graph.forgotten_rows] = False
+    return mask

@@ -1,0 +1,58 @@
+"""`memory_query`: search."""
+
+from typing import TYPE_CHECKING, Any
+
+from session_memory.domain import arguments
+from session_memory.tools import schema
+from session_memory.tools.reply.budget import (
+    Json,
+    budget_of,
+)
+from session_memory.tools.reply.listing import listing
+from session_memory.tools.reply.shapes import hit_json
+from session_memory.tools.tool import Tool
+
+if TYPE_CHECKING:
+    from session_memory.memory import Memory
+
+
+def _answer(memory: "Memory", warnings: list[str], *, max_chars: object, **options: Any) -> Json:
+    budget = budget_of(max_chars)
+    hits = memory.query(**options)
+
+    text = arguments.text("query", options["query"])
+    mode = arguments.label("mode", options["mode"]) or "auto"
+    if text and mode.lower() == "auto":
+        with memory.view(refresh=False) as view:
+            warnings += view.search_warnings()
+    warnings += memory.warnings()
+    events = [hit_json(hit, scored=bool(text)) for hit in hits]
+    return listing(events, hits.more, budget, warnings, text)
+
+
+TOOL = Tool(
+    name="memory_query",
+    description="Search all memory in plain language, best first. A score under 0.5 is probably unrelated. "
+    "With no query, lists what the filters match, newest first.",
+    schema=schema.fields(
+        {
+            "query": schema.string('Only a "quoted phrase" is syntax'),
+            "limit": schema.integer("Default 10"),
+            "offset": schema.integer(),
+            "categories": schema.strings("Any of"),
+            "tags": schema.strings("All of"),
+            "since": schema.string("An age (7d), today, yesterday, or an ISO date or time"),
+            "until": schema.string("Like since"),
+            "asOf": schema.string("Like since: what was held true then"),
+            "session": schema.string(),
+            "project": schema.string("Default: all"),
+            "scope": schema.SCOPE,
+            "mode": schema.string("auto: words and meaning; exact: substring", ["auto", "keyword", "exact"]),
+            "minScore": schema.number("0-1"),
+            "maxChars": schema.MAX_CHARS,
+        }
+    ),
+    answer=_answer,
+    read_only=True,
+    recalls=True,
+)

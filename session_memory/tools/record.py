@@ -1,0 +1,60 @@
+"""`memory_record`: write one event, and show what it may replace."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from session_memory.domain.event import Event
+from session_memory.tools import schema
+from session_memory.tools.reply.budget import (
+    Json,
+    shortened,
+)
+from session_memory.tools.reply.shapes import PREVIEW_CHARS, hit_json, written_json
+from session_memory.tools.reply.warnings import MOST_IDS, about_masking, warnings_field
+from session_memory.tools.tool import Tool
+
+if TYPE_CHECKING:
+    from session_memory.memory import Memory
+
+EVENT_FIELDS = {
+    "category": schema.string("Decision, Action, Context, User or System"),
+    "content": schema.string("One fact, clear without this conversation"),
+    "tags": schema.strings(),
+    "importance": schema.integer("1-10, default 5; 8+ stays in every briefing"),
+    "timestamp": schema.string("ISO 8601, default now"),
+    "session": schema.string(),
+    "project": schema.string("Default: the current one"),
+    "scope": schema.SCOPE | {"description": "Who sees it in a team, default user"},
+    "supersedes": schema.strings("Ids of events that this corrects"),
+}
+_FILE_WARNINGS = 3  # a write's reply has no budget, and `memory_status` gives the rest
+
+
+def _answer(memory: "Memory", warnings: list[str], **options: Any) -> Json:
+    event = memory.record(**options)
+    reply: Json = {"event": written_json(event)}
+    similar = memory.similar(event, refresh=False)
+    if similar:
+        reply["similar"] = [shortened(hit_json(hit), PREVIEW_CHARS) for hit in similar]
+    warnings += about_recorded(memory, [event])
+    warnings += memory.warnings()[:_FILE_WARNINGS]
+    return reply | warnings_field(warnings)
+
+
+def about_recorded(memory: "Memory", events: Sequence[Event]) -> list[str]:
+    """Return warnings about events that were just recorded: that secrets were masked, or that they stay forgotten."""
+    warnings = about_masking(text for event in events for text in (event.content, *event.tags))
+    with memory.view(refresh=False) as view:
+        forgotten = [event.id for event in events if view.is_forgotten(event.id)]
+    if forgotten:
+        warnings.append(f"Recorded and forgotten before, and still forgotten: {', '.join(forgotten[:MOST_IDS])}.")
+    return warnings
+
+
+TOOL = Tool(
+    name="memory_record",
+    description="Remember a decision, preference, result or fact for later sessions. The reply lists similar events "
+    "that it may replace.",
+    schema=schema.fields(EVENT_FIELDS, required=["category", "content"]),
+    answer=_answer,
+)

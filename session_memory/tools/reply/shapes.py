@@ -1,0 +1,61 @@
+"""Events and topics as JSON. A field is left out when it would tell the reader nothing."""
+
+from session_memory.domain import limits
+from session_memory.domain.event import Event
+from session_memory.domain.results import Hit, Topic
+from session_memory.tools.reply.budget import Json, fit, shortened
+
+PREVIEW_CHARS = 200  # enough to recognise a text by
+_ECHO_CHARS = 6_000  # with its similar events and warnings, a write's reply then stays near the default budget
+
+
+def event_json(event: Event, *, repeats: int = 1, whole: bool = False) -> Json:
+    """Return an event's fields. With `whole`, for a reply about this one event, also those that a list does without."""
+    fields: Json = {
+        "id": event.id,
+        "timestamp": event.timestamp.isoformat(timespec="seconds"),
+        "category": event.category,
+        "content": event.content,
+        "source": event.source,
+    }
+    shows_importance = whole or event.importance != limits.USUAL_IMPORTANCE
+    shows_scope = event.scope != "user" or (whole and event.actor)
+    optional = {
+        "tags": list(event.tags),
+        "importance": event.importance if shows_importance else None,
+        "kind": event.kind if event.kind != "event" else None,
+        "session": event.session,
+        "project": event.project,
+        "scope": event.scope if shows_scope else None,
+        "actor": event.actor,
+        "client": event.client if whole else None,
+        "supersedes": list(event.supersedes),
+        "supersededBy": event.superseded_by,
+        "repeats": repeats if repeats > 1 else None,
+    }
+    return fields | _present(optional)
+
+
+def written_json(event: Event) -> Json:
+    """Return the fields of an event that was just written. A long content is cut, since its writer knows it."""
+    fields = event_json(event, whole=True)
+    fitted = fit([fields], _ECHO_CHARS)
+    return fitted[0] if fitted else shortened(fields, PREVIEW_CHARS)
+
+
+def hit_json(hit: Hit, *, scored: bool = True) -> Json:
+    """Return the fields of a hit's event, with its score unless the hits are only a list."""
+    fields = event_json(hit.event, repeats=hit.repeats)
+    if scored:
+        fields["score"] = int(hit.score * 100) / 100  # rounded down, so that what shows as 0.5 passes a minScore of 0.5
+    return fields
+
+
+def topic_json(topic: Topic) -> Json:
+    """Return a topic's fields."""
+    optional = {"description": topic.description, "project": topic.project, "source": topic.source}
+    return {"name": topic.name, "content": topic.content} | _present(optional)
+
+
+def _present(fields: Json) -> Json:
+    return {name: value for name, value in fields.items() if value}
