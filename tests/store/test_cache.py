@@ -1,0 +1,84 @@
+"""The saved catalog, and the threads that keep the cache up."""
+
+import logging
+import os
+import threading
+
+import pytest
+
+from session_memory import Memory
+from session_memory.journal.workspace import Workspace
+from session_memory.store.cache import Cache
+from session_memory.system.settings import cache_folder
+from tests.support import contents, eventually
+
+
+@pytest.fixture
+def snapshot(memory, workspace):
+    """The saved catalog of a workspace with a corrected event, whose files have long been at rest."""
+    old = memory.record("Decision", "Ship on Mondays", timestamp="3d")
+    memory.record("Decision", "Ship on Fridays", timestamp="2d", supersedes=old.id)
+    for path in workspace.glob("memories/*.md"):
+        os.utime(path, (1e9, 1e9))
+    memory.index()
+    (path,) = cache_folder(workspace).glob("catalog-*")
+    return path
+
+
+def warnings(caplog):
+    return [record.getMessage() for record in caplog.records if record.levelno >= logging.WARNING]
+
+
+def test_a_new_process_reads_only_what_changed_since_the_snapshot(snapshot, workspace, write, monkeypatch):
+    write("memory/new.md", "Typed later\n")
+    names = []
+    read = Workspace.read
+    monkeypatch.setattr(Workspace, "read", lambda self, name: names.append(name) or read(self, name))
+    with Memory(workspace, background=False) as again:
+        assert contents(again.query()) == ["Ship on Fridays", "Typed later"]
+    assert [name for name in names if name.startswith("memor")] == ["memory/new.md"]
+
+
+@pytest.mark.parametrize("ruin", [lambda data: b"", lambda data: data[:-40], lambda data: data.replace(b"Fri", b"Sun")])
+def test_a_damaged_snapshot_is_reported_once_and_not_believed(snapshot, workspace, caplog, ruin):
+    snapshot.write_bytes(ruin(snapshot.read_bytes()))
+    for _ in range(2):
+        with Memory(workspace, background=False) as again:
+            assert contents(again.query()) == ["Ship on Fridays"]
+    assert warnings(caplog) == [f"{snapshot} is damaged, so the catalog is read from the journal again."]
+
+
+def test_a_first_run_warns_of_nothing(workspace, caplog):
+    with Memory(workspace, background=False) as memory:
+        memory.record("Action", "Tagged the release")
+        assert memory.query("release")
+        memory.index()
+    assert warnings(caplog) == []
+
+
+def test_an_earlier_versions_snapshot_does_not_linger(snapshot, memory):
+    earlier = snapshot.with_name("catalog-1-0000.npz")
+    earlier.write_bytes(b"Text that may be deleted by hand some day")
+    memory.index()
+    assert not earlier.exists() and snapshot.exists()
+
+
+def test_an_unexpected_failure_in_the_background_is_logged_once_and_the_thread_goes_on(workspace, caplog, monkeypatch):
+    tries = []
+
+    def fail(_cache):
+        tries.append(1)
+        raise ZeroDivisionError
+
+    monkeypatch.setattr(Cache, "embed_some", fail)
+    with Memory(workspace):
+        eventually(lambda: len(tries) >= 2)
+    assert warnings(caplog) == ["The cache was not brought up to date."]
+
+
+def test_closing_leaves_no_thread(workspace):
+    before = set(threading.enumerate())
+    with Memory(workspace) as memory:
+        memory.record("Action", "Tagged the release")
+        assert set(threading.enumerate()) - before
+    assert not set(threading.enumerate()) - before
