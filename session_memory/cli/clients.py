@@ -24,7 +24,7 @@ from session_memory.domain.printing import printable
 from session_memory.system import model_files
 from session_memory.system.settings import find_workspace
 
-logger = logging.getLogger(__name__)
+_log = logging.getLogger(__name__)
 
 _DIFF_COLOURS = {"+": "green", "-": "red"}
 
@@ -232,7 +232,7 @@ def _show_remaining_entries(names: Iterable[str]) -> None:
         try:
             entry = client.saved_entry()
         except InputError:
-            logger.debug("The config of %s cannot be read.", name, exc_info=True)
+            _log.debug("The config of %s cannot be read.", name, exc_info=True)
             continue
         if entry is not None:
             echo(f"{name} keeps an entry in {client.config} that setup did not write.")

@@ -14,12 +14,12 @@ from typing import Any, Literal
 
 from session_memory.clients.config_file import ConfigFile
 from session_memory.domain.errors import InputError
-from session_memory.tools import TOOLS
 
-logger = logging.getLogger(__name__)
+_log = logging.getLogger(__name__)
 
 SERVER_NAME = "session-memory"
-READ_ONLY_TOOLS = [tool.name for tool in TOOLS.values() if tool.read_only]
+# Clients may call these without asking. They are written out, so that no tool is approved by accident.
+READ_ONLY_TOOLS = ["memory_query", "session_getContext", "memory_getRecent", "memory_read", "memory_status"]
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,7 @@ class Client:
         try:
             entry = self.saved_entry()
         except InputError:
-            logger.debug("The config of %s cannot be read.", self.name, exc_info=True)
+            _log.debug("The config of %s cannot be read.", self.name, exc_info=True)
             return None
         if not isinstance(entry, dict):
             return None

@@ -12,7 +12,7 @@ from typing import Any
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
-logger = logging.getLogger(__name__)
+_log = logging.getLogger(__name__)
 
 Keys = Sequence[str | int]
 
@@ -71,7 +71,7 @@ def _change(text: str, keys: Keys, value: Any, expected: Any) -> str:
             parent[keys[-1]] = value
         changed = _restore_comments(text, tomlkit.dumps(document))
     except TOMLKitError:
-        logger.debug("tomlkit cannot change %s.", keys, exc_info=True)
+        _log.debug("tomlkit cannot change %s.", keys, exc_info=True)
     else:
         if _means(changed, expected):
             return changed

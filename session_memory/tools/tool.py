@@ -26,7 +26,7 @@ class Tool:
         schema: Its arguments as JSON Schema, made with tools/schema.py.
         answer: Makes the reply. It is given the `Memory`, a list of warnings to add to, and every argument of the
             schema as a keyword in snake case: unchecked, and None where the caller left it out.
-        read_only: Whether it changes nothing, so that `setup` lets a client call it without asking.
+        read_only: Whether it changes nothing.
         destructive: Whether it takes something away.
         recalls: Whether its reply holds recalled text, which must be marked as reference material.
     """

@@ -10,6 +10,7 @@ import pytest
 from session_memory.clients.known import READ_ONLY_TOOLS, clients
 from session_memory.domain.protocol import PROTOCOL
 from session_memory.system.settings import config_folder, settings_file
+from session_memory.tools import TOOLS
 
 CURSOR = ("--client", "cursor", "--yes")
 CLAUDE = ("--client", "claude-code", "--yes")
@@ -138,13 +139,7 @@ def test_approval_covers_the_reading_tools_alone(cli, home, entry):
 
 
 def test_the_approved_tools_are_those_that_the_server_calls_read_only():
-    assert sorted(READ_ONLY_TOOLS) == [
-        "memory_getRecent",
-        "memory_query",
-        "memory_read",
-        "memory_status",
-        "session_getContext",
-    ]
+    assert sorted(READ_ONLY_TOOLS) == sorted(name for name, tool in TOOLS.items() if tool.read_only)
 
 
 def test_dry_run_shows_the_diff_hides_other_values_and_writes_nothing(cli, home, put):

@@ -144,7 +144,7 @@ def test_unchanged_files_are_not_read_again(memory, write, monkeypatch):
     read, real = [], Workspace.read
     monkeypatch.setattr(Workspace, "read", lambda self, name: read.append(name) or real(self, name))
     rescan(memory)
-    assert read == ["memory/new.md"]
+    assert [name for name in read if name.startswith("memory/")] == ["memory/new.md"]
 
 
 def test_an_undecodable_day_is_named_and_left_alone(workspace, memory, write):

@@ -16,7 +16,7 @@ ONNX = "model_quantized.onnx"
 PRELUDE = """
 import threading, time
 from session_memory.system import model_files
-from session_memory.search.model import ModelSource, download
+from session_memory.search.model import ModelSource
 
 def wait_for_downloads():
     for thread in threading.enumerate():
@@ -150,7 +150,7 @@ def test_a_program_that_always_closes_at_once_ends_up_with_the_model(hub, start_
 def test_a_download_is_completed_although_the_repository_has_changed(hub, start_program):
     close_during_a_request(hub, start_program)
     hub.commit = "b" * 40
-    lines, _ = finish(start_program("download(); print_whether_downloaded()"))
+    lines, _ = finish(start_program("model_files.download_chosen(); print_whether_downloaded()"))
     assert lines == ["True"]
 
 
