@@ -6,6 +6,7 @@ Importing this module is cheap. The libraries that run and download a model are 
 import functools
 import logging
 import math
+import os
 import threading
 import time
 from collections.abc import Sequence
@@ -167,6 +168,8 @@ def _load_local(name: str) -> Model:
     files = model_files.find(name)
     if files is None:
         raise FileNotFoundError(name)
+    # onnxruntime reports its use to its makers, unless this is set before it loads.
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     # onnxruntime and tokenizers are slow to import, and a briefing needs neither.
     from session_memory.search.local_model import LocalModel  # noqa: PLC0415
 

@@ -147,3 +147,11 @@ def test_when_the_endpoint_fails_writes_and_words_go_on(remote, memory, answer):
     assert "embeddings endpoint" in reply["warnings"][0]
     unlike_the_others = memory.record("Context", "Nothing like the others")
     assert memory.similar(unlike_the_others) == []
+
+
+def test_the_models_runtime_keeps_no_device_id_for_telemetry(model, run, home, monkeypatch):
+    for name in ("CI", "ORT_DISABLE_TELEMETRY"):  # either would switch it off for us
+        monkeypatch.delenv(name, raising=False)
+    run("record", "Context", FACTS[0])
+    assert FACTS[0] in run("query", "pet operation").stdout
+    assert list(home.rglob("deviceid")) == []
