@@ -5,7 +5,8 @@ To add a format, copy `server_memory.py` and list the new module in `formats.FOR
 - `NAME` is what the report of an import calls the format.
 - `recognises(source)` tells the format from `source.head` or `source.sample`. The first one in that list to
   say yes gets the file, so look for something that no other format has.
-- `read(source)` yields an `Event` for each thing worth keeping, and a `Skipped` for each that is not.
+- `read(source)` yields an `Event` for each thing worth keeping, and a `Skipped` for each that is not. It reads JSON
+  Lines with `source.records()`, and any other text with `source.lines()`, which `csv.reader` takes as it is.
 
 `read` must keep these rules:
 
@@ -17,6 +18,8 @@ To add a format, copy `server_memory.py` and list the new module in `formats.FOR
 3. Trust no field. A bad record is a `Skipped`, and the rest of the file is still read; `values.py` has readers that
    take any JSON value. Raise `InputError` only when the file cannot be read any further. What came before is kept.
 4. Yield as you read, since a file may be larger than memory.
+5. Choose each event's `category` yourself, such as "Decision" or "Context", since it is stored as given. Set `kind`
+   only for a conversation's turn or summary. The docstring of `Event` explains the other fields.
 
 The caller masks secrets, splits long texts, fills in the default project and does the writing.
 """

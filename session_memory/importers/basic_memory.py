@@ -21,7 +21,7 @@ from session_memory.importers.source import Item, Source
 from session_memory.importers.values import moment, tags
 from session_memory.journal.entry import split_lines
 from session_memory.journal.front_matter import split_front_matter
-from session_memory.journal.workspace import MAX_FILE_BYTES, decode
+from session_memory.journal.workspace import MAX_FILE_BYTES
 
 NAME = "basic-memory note"
 
@@ -72,7 +72,7 @@ def read(source: Source) -> Iterator[Item]:
     """
     if source.path.stat().st_size > MAX_FILE_BYTES:
         raise InputError(f"{source.path} is over the limit of 50 MB. Split it.")
-    lines = split_lines(decode(str(source.path), source.path.read_bytes()))
+    lines = split_lines("".join(source.lines()))
     header, body_start = split_front_matter(lines)
     title = str(header.get("title") or source.path.stem)
     created = moment(str(header.get("created") or header.get("date") or ""))

@@ -62,8 +62,8 @@ Item = Event | Document | Skipped
 class Source:
     """A file to import. One whose name ends in `.zst` is unpacked as it is read.
 
-    `on_read` moves the progress bar. `records` calls it with the number of bytes read so far, and so should an
-    importer that reads through `open`.
+    `on_read` moves the progress bar. `records` and `lines` call it with the number of bytes read so far, and so
+    should an importer that reads through `open`.
     """
 
     path: Path
@@ -104,8 +104,18 @@ class Source:
                 yield record
                 self.on_read(file.tell())
 
+    def lines(self) -> Iterator[str]:
+        """Yield the lines of any other text file, without a byte-order mark and with every line end as "\\n"."""
+        with self.open() as file, io.TextIOWrapper(file, encoding="utf-8-sig") as text:
+            try:
+                for line in text:
+                    yield line
+                    self.on_read(file.tell())
+            except UnicodeDecodeError:
+                raise InputError(f"{self.path} is not UTF-8 and was skipped. Save it as UTF-8.") from None
+
     @contextlib.contextmanager
-    def open(self, *, allow_cut: bool = False) -> Iterator[io.BufferedIOBase]:
+    def open(self, *, allow_cut: bool = False) -> Iterator["io.BufferedReader[Any]"]:
         """Open the file for reading as bytes. A damaged Zstandard file raises `InputError`.
 
         One that is only cut short can be read up to the cut, and raises when the `with` block ends. `allow_cut` waives

@@ -18,7 +18,10 @@ _CACHED_FOLDERS = 256
 
 
 def moment(value: object) -> datetime | None:
-    """Return the moment that a date, a time or a number of seconds since 1970 names, or None if it names none."""
+    """Return the moment that a date, a time or a number of seconds since 1970 names, or None if it names none.
+
+    It reads a date as `--since` does, so "yesterday" and "7d" count from now: do not give it a person's free text.
+    """
     if not value:
         return None
     try:

@@ -27,7 +27,7 @@ EVENT_FIELDS = {
     "scope": schema.SCOPE | {"description": "Who sees it in a team, default user"},
     "supersedes": schema.strings("Ids of events that this corrects"),
 }
-_FILE_WARNINGS = 3  # a write's reply has no budget, and `memory_status` gives the rest
+_FILE_WARNINGS = 3  # this reply must stay short, and `memory_status` gives the rest
 
 
 def _answer(memory: "Memory", warnings: list[str], **options: Any) -> Json:

@@ -28,7 +28,7 @@ class Tool:
             schema as a keyword in snake case: unchecked, and None where the caller left it out.
         read_only: Whether it changes nothing.
         destructive: Whether it takes something away.
-        recalls: Whether its reply holds recalled text, which must be marked as reference material.
+        recalls: Whether it is there to recall text, so that its reply is marked as reference material.
     """
 
     name: str

@@ -15,7 +15,6 @@ from session_memory.tools import TOOLS
 CURSOR = ("--client", "cursor", "--yes")
 CLAUDE = ("--client", "claude-code", "--yes")
 EVERY = [word for name in clients() for word in ("--client", name)]
-READING = ["memory_query", "session_getContext", "memory_getRecent", "memory_read", "memory_status"]
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs links and file modes")
 
 
@@ -87,7 +86,7 @@ def test_hooks_name_the_workspace_as_one_word_and_recall_is_opt_in(cli, read, en
 def test_a_rerun_changes_one_answer_and_keeps_the_others(cli, home, read, entry, workspace):
     cli("setup", *CLAUDE, "--workspace", workspace, "--approve")
     cli("setup", "--no-hooks", "--yes")
-    allowed = [f"mcp__session-memory__{tool}" for tool in READING]
+    allowed = [f"mcp__session-memory__{tool}" for tool in READ_ONLY_TOOLS]
     assert read(".claude/settings.json") == {"permissions": {"allow": allowed}}
     assert entry(".claude.json")["args"] == ["--workspace", str(workspace)]
     assert PROTOCOL in (home / ".claude/rules/session-memory.md").read_text(encoding="utf-8")
@@ -131,10 +130,10 @@ def test_our_hook_typed_by_hand_is_not_doubled(cli, put, read):
 
 def test_approval_covers_the_reading_tools_alone(cli, home, entry):
     cli("setup", "--client", "kiro", "--client", "gemini", "--approve", "--yes")
-    assert entry(".kiro/settings/mcp.json")["autoApprove"] == READING
+    assert entry(".kiro/settings/mcp.json")["autoApprove"] == READ_ONLY_TOOLS
     policy = tomllib.loads((home / ".gemini/policies/session-memory.toml").read_text(encoding="utf-8"))
     assert policy == {
-        "rule": [{"mcpName": "session-memory", "toolName": READING, "decision": "allow", "priority": 100}]
+        "rule": [{"mcpName": "session-memory", "toolName": READ_ONLY_TOOLS, "decision": "allow", "priority": 100}]
     }
 
 

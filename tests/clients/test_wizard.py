@@ -1,3 +1,4 @@
+from session_memory.clients.known import READ_ONLY_TOOLS
 from session_memory.system.settings import settings_file
 
 
@@ -7,7 +8,7 @@ def test_enter_at_every_question_gives_a_working_default(cli, home, put, read, e
     assert "Found: claude-code." in out and "background service" not in out
     assert entry(".claude.json")["args"] == ["--workspace", str(home / ".session-memory")]
     settings = read(".claude/settings.json")
-    assert len(settings["hooks"]) == 3 and len(settings["permissions"]["allow"]) == 5
+    assert len(settings["hooks"]) == 3 and len(settings["permissions"]["allow"]) == len(READ_ONLY_TOOLS)
 
 
 def test_a_rerun_offers_the_earlier_answers(cli, workspace):

@@ -1,3 +1,4 @@
+import csv
 import json
 import shutil
 import sys
@@ -6,6 +7,7 @@ import pytest
 
 from session_memory import InputError, Memory
 from session_memory.importers.run import import_path
+from session_memory.importers.source import Source
 from tests.support import ROOT, contents, holders, rescan, text_of, words
 
 if sys.version_info >= (3, 14):
@@ -278,3 +280,10 @@ def test_an_export_cannot_write_outside_the_topics_or_replace_one(take, memory, 
 def test_another_workspace_is_refused_with_the_way_to_do_it(memory):
     with pytest.raises(InputError, match="Run `export`"):
         import_path(memory, ROOT / "workspace-example", None, lambda *_: None)
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_lines_are_the_same_however_the_file_was_saved(tmp_path, line_end):
+    path = tmp_path / "notes.csv"
+    path.write_bytes('\ufeffdate,text\n2026-01-05,"Two\nlines"\n'.replace("\n", line_end).encode())
+    assert list(csv.reader(Source(path).lines())) == [["date", "text"], ["2026-01-05", "Two\nlines"]]

@@ -6,6 +6,7 @@ import pytest
 from mcp import Client, StdioServerParameters, types
 from mcp.shared.exceptions import MCPError
 
+from session_memory.tools import TOOLS
 from tests.support import COMMAND, contents
 
 pytestmark = pytest.mark.anyio
@@ -43,7 +44,8 @@ async def test_the_tool_list_is_small_and_flat_and_needs_no_workspace(connect, w
     write(".memory-config.json", "{")
     async with connect() as client:
         listed = (await client.list_tools()).model_dump_json(by_alias=True, exclude_none=True)
-        assert len(json.loads(listed)["tools"]) == 10 and len(listed) < 10_000
+        assert [tool["name"] for tool in json.loads(listed)["tools"]] == list(TOOLS)
+        assert len(TOOLS) <= 11 and len(listed) <= 8_000
         assert not any(word in listed for word in ("anyOf", "$ref", "null", "outputSchema"))
         assert ".memory-config.json" in (await client.call_tool("memory_status")).content[0].text
 

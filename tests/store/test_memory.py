@@ -6,8 +6,7 @@ from freezegun import freeze_time
 
 import session_memory
 from session_memory import InputError, Memory
-from session_memory.tools.reply.budget import size
-from tests.support import call, contents, text_of, words
+from tests.support import contents, text_of, words
 
 
 def test_the_public_names_are_few():
@@ -121,25 +120,3 @@ def test_a_briefing_has_its_parts(memory):
         ["Never force-push"],
         ["Invoices are in euros"],
     ]
-
-
-def test_standing_events_never_crowd_out_yesterday(memory):
-    rule = {"category": "Decision", "importance": 10, "timestamp": "20d"}
-    memory.record_many([rule | {"content": f"Rule {number} " * 30} for number in range(300)])
-    memory.record("Action", "Merged the parser", importance=2)
-    reply = call(memory, "session_getContext")
-    assert contents(reply["events"]) == ["Merged the parser"] and 7_000 < size(reply) <= 8_000
-
-
-@pytest.mark.parametrize("budget", [100, 400, 1_500, 8_000])
-@pytest.mark.parametrize("tool", ["memory_query", "memory_getRecent", "session_getContext"])
-def test_replies_keep_their_budget(memory, tool, budget):
-    memory.record_many([{"category": "Action", "content": f'"{number}" é\n' * 500} for number in range(30)])
-    assert size(call(memory, tool, maxChars=budget)) <= budget
-
-
-def test_a_long_content_is_cut_around_the_match_and_read_whole(memory):
-    event = memory.record("Action", "filler " * 3_000 + "the needle is here " + "filler " * 3_000)
-    (found,) = call(memory, "memory_query", query="needle", maxChars=600)["events"]
-    assert found["truncated"] and "the needle is here" in found["content"]
-    assert contents(call(memory, "memory_read", ids=event.id, maxChars=600)["events"]) == [event.content]

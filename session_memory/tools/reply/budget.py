@@ -26,11 +26,10 @@ def budget_of(max_chars: object) -> int:
     return arguments.whole_number("maxChars", max_chars, DEFAULT_CHARS, _LEAST_CHARS, limits.MAX_CHARS)
 
 
-def limit_within(budget: int, limit: Any = None) -> Any:
-    """Return a caller's `limit`, or if they gave none, about as many events as the budget can hold."""
-    if limit not in (None, ""):
-        return limit
-    return min(max(budget // _SHORTEST, _FEWEST_EVENTS), limits.MAX_LIMIT)
+def limit_within(budget: int, limit: object = None) -> int:
+    """Read a caller's `limit`. If they gave none, it is about as many events as the budget can hold."""
+    fitting = min(max(budget // _SHORTEST, _FEWEST_EVENTS), limits.MAX_LIMIT)
+    return arguments.whole_number("limit", limit, fitting, 1, limits.MAX_LIMIT)
 
 
 def compact(value: object) -> str:
