@@ -93,7 +93,7 @@ class Memory:
     @property
     def session(self) -> str:
         """The session of an event that names none. A new one begins after six idle hours."""
-        return self._sessions.current(self._member)
+        return self._caller().session
 
     def record(
         self,
@@ -344,8 +344,8 @@ class Memory:
     def warnings(self) -> list[str]:
         """Return what the last call found wrong with the workspace's files, such as one that cannot be read."""
         with self.view(refresh=False) as view:
-            is_owner = view.is_owner
-        return self._store.warnings() if is_owner else []
+            may_hear = view.is_owner_or_admin
+        return self._store.warnings() if may_hear else []
 
     def prune(self) -> list[str]:
         """Move the day files that are past retention to pruned/, or delete them if so configured, and name them."""
@@ -405,7 +405,8 @@ class Memory:
         return other
 
     def _caller(self) -> Caller:
-        return Caller(self.session, self._member, self.project, self._client, self._shared_projects)
+        session = self._sessions.current(self._member)
+        return Caller(session, self._member, self.project, self._client, self._shared_projects)
 
 
 def _limit(value: object, default: int) -> int:

@@ -22,9 +22,9 @@ class Catalog:
     `catalog[name]` is a column; catalog/columns.py lists them.
 
     Attributes:
-        name: Tells this catalog from one that was loaded later, whose rows are numbered differently.
+        instance: A random id that tells this catalog from one loaded later, whose rows are numbered otherwise.
         follower: Knows how far each file has been read.
-        changes: How many times a row came or went.
+        change_count: How many times a row came or went.
         labels: For each column of labels, the code of each label.
         ids: Each row's id.
         records: Each row's event as JSON, which takes a fifth of the memory that `Event` objects would.
@@ -34,9 +34,9 @@ class Catalog:
     """
 
     def __init__(self, follower: Follower) -> None:
-        self.name = new_id()
+        self.instance = new_id()
         self.follower = follower
-        self.changes = 0
+        self.change_count = 0
         self.table = Table({name: np.zeros(0, kind) for name, kind in columns.COLUMNS.items()})
         self.labels: dict[str, dict[str, int]] = {name: {"": 0} for name in columns.LABELS}
         self.ids: list[str] = []
@@ -101,10 +101,10 @@ class Catalog:
         if len(self) > start:
             self._mark_repeats(self["content"][start:])
         if changed_files:
-            self.connect(0 if removed else start, np.isin(self["file"], changed_files, kind="sort"))
-        self.changes += len(self) - start + removed
+            self.link_rows(0 if removed else start, np.isin(self["file"], changed_files, kind="sort"))
+        self.change_count += len(self) - start + removed
 
-    def connect(self, start: int, changed: Mask) -> None:
+    def link_rows(self, start: int, changed: Mask) -> None:
         """Work out the ids and links of the rows from `start` on, and the neighbours among the `changed` rows."""
         if start == 0:
             self.row_of = {}

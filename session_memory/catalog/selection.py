@@ -71,6 +71,8 @@ def _narrow_by_labels(catalog: Catalog, mask: Mask, wanted: Filter) -> None:
         mask &= catalog.where("tags", lambda label: tags.issubset(label.split(",")))
     if wanted.projects:
         mask &= catalog.labelled("project", *wanted.projects)
+    if wanted.has_project:
+        mask &= ~catalog.labelled("project", "")
     if wanted.session is not None:
         mask &= catalog.labelled("session", wanted.session)
     if wanted.scope:

@@ -32,13 +32,13 @@ def load(folder: Path, workspace: Workspace) -> Catalog:
         return Catalog(Follower(workspace, {}))
     try:
         with file:
-            arrays = _read_arrays(file)
-    except Exception:  # noqa: BLE001 - zipfile and numpy raise many kinds for a file that fails its checksums
-        _log.warning("%s is damaged, so the catalog is read from the journal again.", path, exc_info=True)
+            catalog = _unpack(_read_arrays(file), workspace)
+    except Exception as error:  # noqa: BLE001 - zipfile, numpy and json raise many kinds for a damaged file
+        # Only the error's kind is logged, since its message may quote the file, and with it recorded text.
+        _log.warning("%s is damaged (%s), so the journal is read again.", path, type(error).__name__)
         with contextlib.suppress(OSError):  # then the next start only says the same
             path.unlink()
         return Catalog(Follower(workspace, {}))
-    catalog = _unpack(arrays, workspace)
     _log.debug("Loaded %d entries from %s.", len(catalog), path)
     return catalog
 
@@ -109,5 +109,5 @@ def _unpack(arrays: dict[str, Any], workspace: Workspace) -> Catalog:
     for name in LABELS:
         catalog.labels[name] = {label: code for code, label in enumerate(head["labels"][name])}
     catalog.links = {row: Links(*links) for row, links in head["links"]}
-    catalog.connect(0, catalog["alive"])
+    catalog.link_rows(0, catalog["alive"])
     return catalog

@@ -10,7 +10,6 @@ import click
 
 from session_memory.cli.options import Place, with_place
 from session_memory.cli.output import echo
-from session_memory.clients.hook import respond
 from session_memory.system.git import project_of
 from session_memory.system.settings import CONSOLIDATING
 
@@ -25,6 +24,9 @@ def hook_command(place: Place, client: str) -> None:
     if CONSOLIDATING in os.environ:
         return
     try:
+        # Loaded here, so that even a broken installation makes the hook exit 0.
+        from session_memory.clients.hook import respond  # noqa: PLC0415
+
         payload = json.loads(sys.stdin.buffer.read())
         with place.open() as memory:
             project = memory.project if place.project else project_of(Path(payload.get("cwd") or "."))

@@ -3,17 +3,18 @@
 import json
 import re
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
 from session_memory.domain import arguments, limits, times
-from session_memory.domain.digest import digest_text
 from session_memory.domain.errors import InputError
 from session_memory.domain.event import Event, derived_id, new_id
 from session_memory.domain.filter import LISTED_KINDS, Filter
 from session_memory.domain.printing import printable
 from session_memory.memory import Memory
+from session_memory.store.digest import digest_text
 from session_memory.system.settings import cache_folder, read_object
 from session_memory.tools import context, query
 from session_memory.tools.reply.budget import DEFAULT_CHARS, Json
@@ -108,14 +109,15 @@ def _save_digest(memory: Memory, session: str | None) -> None:
     began = datetime.fromisoformat(note["began"]) if note else times.now() - _UNKNOWN_LENGTH
 
     with memory.transaction() as transaction:
-        events = transaction.view.newest(_recorded_since(memory, began, without=note.get("earlier", ())))
-        if not events or any(event.kind == "summary" for event in events):
+        view = transaction.view
+        recorded = _recorded_since(memory, began, without=note.get("earlier", ()))
+        if not view.count(recorded) or view.count(replace(recorded, kinds=["summary"])):
             return
         digest = Event(
             id=new_id(),
             timestamp=times.now(),
             category="Summary",
-            content=digest_text(events[::-1]),
+            content=digest_text(view, recorded),
             kind="summary",
             session=session,
             project=memory.project,

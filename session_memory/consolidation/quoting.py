@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from session_memory.consolidation.batch import LONGEST_QUOTE, TopicText, one_line
-from session_memory.domain.digest import weight
 from session_memory.domain.event import QUOTED_EVENT, Event, cited_ids
 from session_memory.domain.terms import terms
+from session_memory.domain.weight import weight
 
 _TOPIC_CHARS = 6_000  # so that a topic fits one reply
 _LEAST_QUOTED_CHARS = _TOPIC_CHARS // 4  # new events get this much, however long the rest of the topic is

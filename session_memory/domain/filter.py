@@ -25,6 +25,7 @@ class Filter:
     categories: Sequence[str] = ()  # any of these
     tags: Sequence[str] = ()  # all of these
     projects: Sequence[str] = ()  # any of these; "" stands for no project
+    has_project: bool = False
     session: str | None = None  # "" stands for no session
     scope: str | None = None
     audience: Audience | None = None

@@ -85,6 +85,7 @@ def _items(files: list[tuple[Path, Format]], report: Report, progress: BytesRead
 
 def _restore(memory: Memory, documents: list[Document], report: Report) -> None:
     """Put back an export's topics and MEMORY.md. Text that is in the workspace is never replaced."""
+    restored: dict[str, str] = {}
     with memory.transaction() as transaction:
         for path, given in documents:
             if path != MEMORY_FILE and not _TOPIC_PATH.fullmatch(path):
@@ -92,14 +93,15 @@ def _restore(memory: Memory, documents: list[Document], report: Report) -> None:
                 continue
             valid_unicode = given.encode(errors="replace").decode()
             text = without_statements(redacted(valid_unicode), transaction.view.is_forgotten)
-            present = _own_words(path, transaction.read_file(path))
+            present = _own_words(path, restored.get(path) or transaction.read_file(path))
             if present == _own_words(path, text):
                 report.known += 1
             elif present:
                 report.skipped["a topic or MEMORY.md that is here with another text"] += 1
             else:
-                transaction.replace_file(path, text)
+                restored[path] = text
                 report.added += 1
+        transaction.replace_files(restored)
         transaction.update_overview()
 
 

@@ -187,24 +187,24 @@ class Follower:
     def _read(self, name: str) -> Change | None:
         """Read one file and move its position on. Return None if its events are as they were."""
         old = self.positions.get(name, Position(None))
-        seen = None
+        settled = None
         try:
             _check_name(name)
             status = self._workspace.status(name)
             if status is None:
                 return self._drop(name)
-            seen = _settled_signature(status)
+            settled = _settled_signature(status)
             data = self._workspace.read(name)
             digest = _digest(data)
             if digest == old.digest:
-                self.positions[name] = old._replace(signature=seen)
+                self.positions[name] = old._replace(signature=settled)
                 return None
             text = decode(name, data)
         except (StorageError, OSError) as error:
-            self.positions[name] = Position(seen, problem=str(error))
+            self.positions[name] = Position(settled, problem=str(error))
             return None if old.problem else Change(name, [])
 
-        self.positions[name] = Position(seen, len(data), digest, _count_line_ends(text))
+        self.positions[name] = Position(settled, len(data), digest, _count_line_ends(text))
         modified = _modified_time(status)
         if is_long_term(name):
             entries = long_term_entries(name, text, modified)

@@ -49,7 +49,7 @@ class SearchIndex:
         self._vectors: Vectors | None = None
 
     def rank(self, text: str, seen: Mask, allowed: Mask, *, mode: str, project: str | None, depth: int) -> Ranking:
-        """Order the `allowed` rows for a query. The fields of `Search` explain the arguments."""
+        """Order the `allowed` rows for a query. `Search`, in signals.py, explains the arguments."""
         vectors = self.vectors() if mode == "auto" else None
         search = Search(self._catalog, self.words(), vectors, seen, allowed, mode, project, depth)
         try:

@@ -19,7 +19,10 @@ def list_tools() -> list[types.Tool]:
 
 
 def call_tool(memory: "Memory", name: str, given: Mapping[str, Any]) -> types.CallToolResult:
-    """Answer one call, as a structure and as text, since clients differ in which they show the model."""
+    """Answer one call, as a structure and as text, since clients differ in which they show the model.
+
+    Saving a session also starts consolidation, if the user has named a language model.
+    """
     tool = TOOLS.get(name)
     if tool is None:
         raise InputError(f"There is no tool {quoted(name)}. Use one of {', '.join(TOOLS)}.")

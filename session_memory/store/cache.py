@@ -26,7 +26,7 @@ _log = logging.getLogger(__name__)
 class Cache:
     """The catalog and the search index of one workspace. All of it can be made again from the files.
 
-    Hold `lock`, the catalog's lock, while using `catalog`, `search` or `refresh`. The other methods take it themselves.
+    Hold `lock`, the catalog's lock, while using `catalog`, `search`, `refresh` or `recover`. The rest take it.
     """
 
     def __init__(self, workspace: Workspace, folder: Path, *, fetch_model: bool) -> None:
@@ -36,6 +36,7 @@ class Cache:
         self._workspace = workspace
         self._folder = folder
         self._search: SearchIndex | None = None
+        self._was_reloaded = False
         self._saved_changes = 0  # the catalog's count of changes when it was last saved
 
     @property
@@ -55,6 +56,12 @@ class Cache:
         except BaseException:
             self._reload()
             raise
+        self._was_reloaded = False
+
+    def recover(self) -> None:
+        """Refresh if another thread's refresh has failed, which leaves the catalog as old as its snapshot."""
+        if self._was_reloaded:
+            self.refresh()
 
     def backlog(self) -> int:
         """Count the rows that search by meaning does not cover yet. It is 0 until something was searched."""
@@ -69,7 +76,7 @@ class Cache:
     def save(self, *, everything: bool = False, progress: Progress | None = None) -> bool:
         """Save what is worth saving, unless another process is at it, and say whether more is waiting."""
         with self.lock:
-            unsaved_rows = self.catalog.changes - self._saved_changes
+            unsaved_rows = self.catalog.change_count - self._saved_changes
             unsaved_words = self._search.unsaved_words() if self._search else 0
         save_words = everything or unsaved_words >= _WORTH_SAVING
         if not save_words and unsaved_rows < _WORTH_SAVING:
@@ -102,7 +109,7 @@ class Cache:
             self.refresh(scan=True)
             snapshot.delete(self._folder)
             self.search.scrub()
-            self._saved_changes = self.catalog.changes - len(self.catalog.row_of)  # every row is unsaved again
+            self._saved_changes = self.catalog.change_count - len(self.catalog.row_of)  # every row is unsaved again
 
     def close(self) -> None:
         """Stop any download of the model, and close the search index's files."""
@@ -113,10 +120,10 @@ class Cache:
     def _save_catalog(self, always: bool) -> None:
         with self.lock:
             self.refresh(scan=always)  # after taking the folder's lock, so that no purged text goes back in
-            if not always and self.catalog.changes == self._saved_changes:
+            if not always and self.catalog.change_count == self._saved_changes:
                 return
             packed = snapshot.pack(self.catalog)
-            self._saved_changes = self.catalog.changes
+            self._saved_changes = self.catalog.change_count
         snapshot.write(self._folder, packed)
         _log.debug("Saved the catalog in %s.", self._folder)
 
@@ -131,6 +138,7 @@ class Cache:
     def _reload(self) -> None:
         self._drop_search()
         self.catalog = snapshot.load(self._folder, self._workspace)
+        self._was_reloaded = True
         self._saved_changes = 0
 
     def _drop_search(self) -> None:

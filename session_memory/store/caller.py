@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import dataclass
+from functools import cached_property
 
 from session_memory.domain import arguments, times
 from session_memory.domain.access import Audience, Member
@@ -10,6 +11,7 @@ from session_memory.domain.event import new_id
 from session_memory.domain.filter import ALL_PROJECTS
 from session_memory.system.settings import setting
 
+_SESSION_SETTING = "SESSION_MEMORY_SESSION"
 _IDLE_SECONDS = 6 * 3600  # longer than a break, shorter than a night
 _RESERVED_SESSIONS = ("recent", "stats", "sessions")  # they name resources
 _RANDOM_CHARS = 5  # of a session's name, which are plenty to tell the sessions of one day apart
@@ -19,11 +21,18 @@ _RANDOM_CHARS = 5  # of a session's name, which are plenty to tell the sessions 
 class Caller:
     """Whoever a call is made for. With no member, that is the workspace's owner."""
 
-    session: str | None = None
+    default_session: str = ""
     member: Member | None = None
     project: str | None = None
     client: str | None = None
     shared_projects: tuple[str, ...] = ()  # where a new event is for the whole project unless it says otherwise
+
+    @cached_property
+    def session(self) -> str:
+        """The session of what this caller writes. The owner may name one in their settings."""
+        if self.member:
+            return self.default_session
+        return session_name(_SESSION_SETTING, setting(_SESSION_SETTING)) or self.default_session
 
     @property
     def actor(self) -> str | None:
@@ -53,11 +62,7 @@ class Sessions:
         self._open: dict[str | None, tuple[str, float]] = {}  # by author: its name, and when it was last used
 
     def current(self, member: Member | None) -> str:
-        """Return an author's session, and count this as a use of it."""
-        if not member:
-            named = session_name("SESSION_MEMORY_SESSION", setting("SESSION_MEMORY_SESSION"))
-            if named:
-                return named
+        """Return an author's default session, and count this as a use of it."""
         author = member.name if member else None
         now = time.time()
         name, last_used = self._open.setdefault(author, (_new_session(), now))

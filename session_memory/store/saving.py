@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 from session_memory.domain import arguments, limits, times
 from session_memory.domain.access import Audience
-from session_memory.domain.digest import digest_text
 from session_memory.domain.errors import InputError, quoted
 from session_memory.domain.event import Event, derived_id, new_id
 from session_memory.domain.filter import Filter
 from session_memory.store.caller import Caller, project_name, session_name
+from session_memory.store.digest import digest_text
 from session_memory.store.transaction import Transaction
 from session_memory.system.redaction import redacted_event
 
@@ -60,16 +60,18 @@ def save_session(transaction: Transaction, draft: SessionDraft) -> Event:
 def _digest(transaction: Transaction, draft: SessionDraft) -> Event:
     """It is private, since the events may differ in who sees them. It replaces the session's earlier digest."""
     blank = draft.blank
-    events = transaction.view.newest(Filter(("event",), session=blank.session, dated=True))
-    if not events:
+    view = transaction.view
+    wanted = Filter(("event",), session=blank.session, dated=True)
+    if not view.count(wanted):
         raise InputError(f"session: {quoted(blank.session)} has no events to digest. Give a summary or messages.")
-    content = digest_text(events[::-1])
+    content = digest_text(view, wanted)
 
     earlier = _earlier_digests(transaction, blank)
     for digest in earlier:
         if digest.content == content:
             return digest
-    latest_project = next((event.project for event in events if event.project), blank.project)
+    latest = view.newest(replace(wanted, has_project=True), 1)
+    latest_project = latest[0].project if latest else blank.project
     return replace(
         blank,
         content=content,

@@ -22,7 +22,7 @@ def status(view: View, workspace: Path) -> dict[str, Any]:
         "topics": len(view.topic_files()),
         "index": {"entries": view.count(Filter()), **view.model_status()},
     }
-    if not view.is_owner:
+    if not view.is_owner_or_admin:
         return found
 
     folder = f'"{workspace}"' if os.name == "nt" else shlex.quote(str(workspace))

@@ -58,6 +58,7 @@ class Store:
             self._begin_call()
             self._catch_up(_CHECK_SECONDS)
         with self.cache.lock:
+            self.cache.recover()
             yield View(self.workspace, self.cache, member)
 
     @contextlib.contextmanager

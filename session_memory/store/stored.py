@@ -56,7 +56,7 @@ class StoredEntries:
     def bookmark(self) -> Bookmark:
         """Note how far the journal has been read, to tell later what is new."""
         catalog = self._cache.catalog
-        return Bookmark(catalog.name, len(catalog), catalog.changes)
+        return Bookmark(catalog.instance, len(catalog), catalog.change_count)
 
     def has_changed(self, since: Bookmark | None) -> bool:
         """Look at the files again, and say whether an entry came or went since a bookmark. It is cheap to poll."""
@@ -90,7 +90,7 @@ class StoredEntries:
         """
         catalog = self._cache.catalog
         mask = self._shareable_rows(private)
-        if after and after.catalog == catalog.name:
+        if after and after.catalog == catalog.instance:
             mask[: after.rows] = False
         mask[catalog.rows_of(also)] = True
         known = [row for row in np.flatnonzero(mask).tolist() if catalog.ids[row] in without]

@@ -90,7 +90,7 @@ def save_topic(transaction: Transaction, new: TopicFile, text: str) -> TopicFile
     only_added_to = set(old.parts.ours) <= {*file.parts.ours, ""}
     if not only_added_to:
         transaction.append([_revision(transaction.caller, old)])
-    transaction.replace_file(path, file.stored())
+    transaction.replace_files({path: file.stored()})
     return file
 
 

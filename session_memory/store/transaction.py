@@ -1,7 +1,7 @@
 """Writing to the workspace, while no other process does."""
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from session_memory.domain.errors import StorageError
 from session_memory.domain.event import Event
@@ -24,15 +24,15 @@ _log = logging.getLogger(__name__)
 class Transaction:
     """A turn at the workspace's lock: what it has checked still holds when it writes.
 
-    Each write is on disk when its method returns, and stays there if a later step fails. The methods check no rights
-    and mask no secrets; the functions of store/ that take a transaction do. Get one from `Memory.transaction()`, and
-    use it only inside that `with` block.
+    Each write is on disk when its method returns, and stays there if a later step fails. No method checks rights, and
+    only `merge` masks secrets: that is the job of the functions in store/ that take a transaction. Get one from
+    `Memory.transaction()`, and use it only inside that `with` block.
 
     Attributes:
         caller: Whoever the writes are made for.
         view: The workspace as that caller sees it. It shows each write at once.
-        owner_view: The workspace as its owner sees it, for the files that all callers share.
-        stored: All entries with nothing hidden.
+        owner_view: The workspace as its owner sees it, for the files that all callers share. Never for a reply.
+        stored: All entries with nothing hidden, for checking a write. Never for a reply.
         has_erased: Whether text has left the files, so that it must leave the cache too.
     """
 
@@ -68,9 +68,10 @@ class Transaction:
         """Return the text of a file in the workspace, which is empty if there is no such file."""
         return self._workspace.read_text(path)
 
-    def replace_file(self, path: str, text: str) -> None:
-        """Replace a topic's file or MEMORY.md."""
-        self._workspace.replace(path, text)
+    def replace_files(self, texts: Mapping[str, str]) -> None:
+        """Replace the files of topics, or MEMORY.md, with these texts, which are given by path."""
+        for path, text in texts.items():
+            self._workspace.replace(path, text)
         self._cache.refresh()
 
     def update_overview(self) -> None:
@@ -80,7 +81,7 @@ class Transaction:
             parts = Parts.split(split_lines(text or OVERVIEW_TITLE))
             listing = topics.listing(self.owner_view)
             if listing != "\n".join(parts.ours):
-                self.replace_file(MEMORY_FILE, parts.with_ours(listing).stored())
+                self.replace_files({MEMORY_FILE: parts.with_ours(listing).stored()})
         except StorageError as error:  # it is left alone, and the workspace's warnings name it
             _log.debug("%s was not updated: %s", MEMORY_FILE, error)
 

@@ -22,6 +22,7 @@ from session_memory.domain.errors import AccessError, InputError, StorageError, 
 from session_memory.domain.event import RECALLED_KINDS, Event, cited_ids
 from session_memory.domain.filter import LISTED_KINDS, Filter
 from session_memory.domain.results import RELATED_SCORE, Briefing, Hit, Page, Session
+from session_memory.domain.weight import FAVOURED_BONUS, FAVOURED_CATEGORIES
 from session_memory.journal.entry import split_lines
 from session_memory.journal.topics import TopicFile, locate, long_term_entries, without_statements
 from session_memory.journal.workspace import Workspace
@@ -66,8 +67,8 @@ class View:
         return self._workspace.config()
 
     @property
-    def is_owner(self) -> bool:
-        """Whether the caller may hear of the workspace's own files, as its owner and an admin may."""
+    def is_owner_or_admin(self) -> bool:
+        """Whether the caller is one of those who may hear of the workspace's own files."""
         return self._member is None or self._member.is_author(None)
 
     @property
@@ -86,7 +87,7 @@ class View:
     @property
     def _seen(self) -> Mask:
         """The rows that the caller may know of. It is worked out again after a transaction has written."""
-        now = (self._catalog.name, self._catalog.changes)
+        now = (self._catalog.instance, self._catalog.change_count)
         if self._seen_at != now:
             self._seen_rows = _visible(self._catalog, self._member)
             self._seen_at = now
@@ -171,6 +172,16 @@ class View:
         if by_importance:
             rows = rows[np.argsort(-self._catalog["importance"][rows], kind="stable")]
         return map(self._event, rows)
+
+    def weightiest(self, wanted: Filter) -> Iterator[Event]:
+        """Give the events that pass a filter as `events` does, but by their weight, and without repeats."""
+        catalog = self._catalog
+        mask = self._select(wanted)
+        drop_repeats(catalog, mask)
+        rows = newest_first(catalog, mask)
+        is_favoured = catalog.labelled("category", *FAVOURED_CATEGORIES)[rows]
+        weights = catalog["importance"][rows] + FAVOURED_BONUS * is_favoured
+        return map(self._event, rows[np.argsort(-weights, kind="stable")])
 
     def oldest_first(self, ids: Iterable[str]) -> list[Event]:
         """Return the events that `get` gives for these ids, in the order in which they happened."""

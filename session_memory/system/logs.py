@@ -58,12 +58,15 @@ def _open_debug_log() -> None:
     """A log that cannot be had must not stop a server or a hook."""
     try:
         name = setting(_DEBUG_LOG)
-    except InputError:
+    except (InputError, OSError):
         return  # whatever needs a setting says what is wrong with that file
     if not name:
         return
     try:
-        handler = logging.FileHandler(Path(name).expanduser(), encoding="utf-8", errors="backslashreplace")
+        path = Path(name).expanduser()
+        if not path.exists():
+            path.touch(mode=0o600)  # a traceback may quote recorded text
+        handler = logging.FileHandler(path, encoding="utf-8", errors="backslashreplace")
     except (OSError, RuntimeError, ValueError) as error:  # also an unknown ~user, or a NUL in the name
         _product.warning("%s: %r cannot be written. Name another file.", _DEBUG_LOG, name, exc_info=error)
         return

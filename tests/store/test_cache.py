@@ -2,11 +2,13 @@
 
 import logging
 import os
+import re
 import threading
 
 import pytest
 
 from session_memory import Memory
+from session_memory.journal.follower import Follower
 from session_memory.journal.workspace import Workspace
 from session_memory.store.cache import Cache
 from session_memory.system.settings import cache_folder
@@ -18,6 +20,8 @@ def snapshot(memory, workspace):
     """The saved catalog of a workspace with a corrected event, whose files have long been at rest."""
     old = memory.record("Decision", "Ship on Mondays", timestamp="3d")
     memory.record("Decision", "Ship on Fridays", timestamp="2d", supersedes=old.id)
+    memory.record_many([{"category": "Action", "content": "Filler " * 2_000, "timestamp": "4d"}])
+    memory.forget(memory.query("filler")[0].event.id)
     for path in workspace.glob("memories/*.md"):
         os.utime(path, (1e9, 1e9))
     memory.index()
@@ -39,13 +43,32 @@ def test_a_new_process_reads_only_what_changed_since_the_snapshot(snapshot, work
     assert [name for name in names if name.startswith("memor")] == ["memory/new.md"]
 
 
-@pytest.mark.parametrize("ruin", [lambda data: b"", lambda data: data[:-40], lambda data: data.replace(b"Fri", b"Sun")])
+def shorten_the_first_array(data):
+    """numpy then stops reading before the point at which the checksum would be compared."""
+    return re.sub(rb"'shape': \((\d+),", lambda match: b"'shape': (%s," % b"9".rjust(len(match[1])), data, count=1)
+
+
+RUINS = [lambda data: b"", lambda data: data[:-40], lambda data: data.replace(b"Fri", b"Sun"), shorten_the_first_array]
+
+
+@pytest.mark.parametrize("ruin", RUINS)
 def test_a_damaged_snapshot_is_reported_once_and_not_believed(snapshot, workspace, caplog, ruin):
     snapshot.write_bytes(ruin(snapshot.read_bytes()))
     for _ in range(2):
         with Memory(workspace, background=False) as again:
             assert contents(again.query()) == ["Ship on Fridays"]
-    assert warnings(caplog) == [f"{snapshot} is damaged, so the catalog is read from the journal again."]
+    (warning,) = warnings(caplog)
+    assert warning.startswith(f"{snapshot} is damaged")
+
+
+def test_after_a_failed_refresh_no_view_answers_from_the_old_snapshot(snapshot, memory, monkeypatch):
+    (hit,) = memory.query()
+    memory.forget(hit.event.id)
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(Follower, "changes", lambda *_, **__: 1 / 0)
+        memory.query()
+    with memory.view(refresh=False) as view:
+        assert view.get(hit.event.id) is None
 
 
 def test_a_first_run_warns_of_nothing(workspace, caplog):

@@ -5,7 +5,7 @@ from datetime import date
 
 import pytest
 
-from session_memory import AccessError, Memory
+from session_memory import AccessError, InputError, Memory
 from session_memory.catalog.catalog import Catalog
 from session_memory.domain.access import Member
 from session_memory.domain.event import new_id
@@ -83,3 +83,21 @@ def test_a_write_that_slips_in_before_the_lock_is_seen_by_the_transaction(memory
     monkeypatch.setattr(Catalog, "refresh", refresh_and_be_overtaken)
     memory.record(**event)
     assert text_of(workspace).count("Only once") == 1
+
+
+def test_a_wrong_session_setting_stops_only_a_write_that_needs_a_session(memory, week, monkeypatch):
+    monkeypatch.setenv("SESSION_MEMORY_SESSION", "recent")
+    with memory.transaction() as transaction:
+        assert transaction.erase([week[0].id]) == []
+    with pytest.raises(InputError, match="SESSION_MEMORY_SESSION"):
+        memory.record("Action", "Refused")
+
+
+def test_a_digest_reads_only_the_events_that_it_quotes(memory, monkeypatch):
+    step = {"category": "Action", "timestamp": "3d", "session": "long"}
+    memory.record_many([step | {"content": f"Step {number}"} for number in range(1_000)])
+    rows = []
+    event = Catalog.event
+    monkeypatch.setattr(Catalog, "event", lambda self, row: rows.append(row) or event(self, row))
+    assert memory.save_session(session="long").content.startswith("29 of 1000 events:\n- Action: Step 971 ")
+    assert len(rows) < 100
