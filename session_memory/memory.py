@@ -15,7 +15,7 @@ from session_memory.domain import arguments, limits, times
 from session_memory.domain.access import Member
 from session_memory.domain.errors import AccessError, StorageError
 from session_memory.domain.event import Event
-from session_memory.domain.filter import ALL_PROJECTS, Filter
+from session_memory.domain.filter import ALL_PROJECTS, SEARCH_MODES, Filter
 from session_memory.domain.results import Briefing, Hit, Page, Progress, Topic
 from session_memory.store import forgetting, recording, saving, status, topic_writing, topics
 from session_memory.store.caller import Caller, Sessions
@@ -30,7 +30,6 @@ from session_memory.system.settings import find_workspace, setting
 Names = str | Sequence[str] | None  # a list, or one string with commas
 Moment = str | date | None  # a date or datetime, or text such as "2026-03-15", "yesterday" or "7d"
 
-_MODES = ("auto", "keyword", "exact")
 # The defaults, which the tools' descriptions and the docs state too.
 _QUERY_LIMIT = 10
 _BRIEFING_LIMIT = 50
@@ -191,7 +190,7 @@ class Memory:
             project=project,
             scope=scope,
         )
-        mode = arguments.choice("mode", mode, _MODES) or "auto"
+        mode = arguments.choice("mode", mode, SEARCH_MODES) or "auto"
         min_score = arguments.number("minScore", min_score, 0, 0, 1)
         favoured = self._caller().project
         if mode == "auto":

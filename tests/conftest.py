@@ -5,7 +5,7 @@ import os
 import subprocess
 import threading
 import time
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -14,7 +14,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from session_memory import Memory
-from tests.support import COMMAND
+from tests.support import COMMAND, serving
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -167,15 +167,10 @@ def endpoint():
                 self.end_headers()
                 self.wfile.write(json.dumps(reply).encode())
 
-        def log_message(self, *_):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=[0.02]).start()
-        state.url = f"http://127.0.0.1:{server.server_port}/v1"
+    with serving(Handler) as url:
+        state.url = f"{url}/v1"
         yield state
         state.over.set()
-        server.shutdown()
 
 
 @pytest.fixture

@@ -1,9 +1,12 @@
 """Plain functions that several test folders use."""
 
+import contextlib
 import itertools
 import os
 import sys
+import threading
 import time
+from http.server import ThreadingHTTPServer
 from pathlib import Path
 from unittest import mock
 
@@ -57,3 +60,19 @@ def rescan(memory):
 
 def call(memory, tool, **arguments):
     return TOOLS[tool].call(memory, arguments)
+
+
+@contextlib.contextmanager
+def serving(handler):
+    """Run an HTTP server on a free loopback port for the length of the block, and give its address."""
+
+    class Quiet(handler):
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Quiet) as server:
+        threading.Thread(target=server.serve_forever, args=[0.02]).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()

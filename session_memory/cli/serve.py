@@ -1,6 +1,5 @@
 """`serve`: the team server."""
 
-import ipaddress
 import socket
 from dataclasses import replace
 
@@ -9,6 +8,7 @@ import click
 from session_memory.cli.options import PORTS, Place, with_place
 from session_memory.cli.output import echo
 from session_memory.cli.tokens import tokens_of
+from session_memory.domain.addresses import is_loopback_host
 from session_memory.domain.errors import InputError
 from session_memory.domain.filter import ALL_PROJECTS
 from session_memory.server.http import build_app
@@ -27,7 +27,7 @@ from session_memory.team.rate_limit import RateLimit
 def serve_command(place: Place, host: str, port: int, names: tuple[str, ...], rate_limit: str, no_auth: bool) -> None:
     """Serve the tools to a team, over HTTP at /mcp."""
     limit = RateLimit(rate_limit)
-    is_local = _is_loopback(host)
+    is_local = is_loopback_host(host)
     if no_auth and (names or not is_local):
         raise InputError("--no-auth works on loopback only, and without --allow-host. Use `token add` instead.")
     tokens = None if no_auth else tokens_of(place)
@@ -50,10 +50,3 @@ def serve_command(place: Place, host: str, port: int, names: tuple[str, ...], ra
             view.load_search()
         with syncing(memory):
             listening.serve(build_app(memory, tokens, limit, hosts), listener)
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"

@@ -6,6 +6,7 @@ from session_memory.cli.options import Place, with_json, with_place
 from session_memory.cli.output import echo, echo_json
 from session_memory.domain.access import ROLES, Member
 from session_memory.sync import hubs
+from session_memory.system.settings import hub_url
 from session_memory.team.tokens import FileTokens, Tokens
 
 
@@ -58,7 +59,7 @@ def revoke_command(place: Place, name: str) -> None:
 
 def tokens_of(place: Place) -> Tokens:
     """Return a workspace's tokens: those in the hub if one is set, and else those in the user's own file."""
-    url = hubs.hub_url()
+    url = hub_url()
     if url:
         return hubs.admin(url).tokens()
     return FileTokens(place.workspace)

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import click
 
+from session_memory.cli.output import echo
 from session_memory.clients.choices import LLM_COMMAND, LLM_MODEL, LLM_URL, SHARED_PROJECTS, Choices
 from session_memory.clients.known import clients
 from session_memory.clients.launcher import check_installation, check_workspace
@@ -58,7 +59,7 @@ def ask_location(choices: Choices, receipt: Receipt) -> None:
     """Ask where the memory is, and put the workspace or the team server's URL in the choices."""
     locations = sorted({choices.answers_for(name, receipt).location for name in choices.clients})
     if len(locations) > 1:
-        click.echo(printable(f"These clients use different memories: {', '.join(locations)}."))
+        echo(f"These clients use different memories: {', '.join(locations)}.")
         if _confirm("Keep it so?", default=True):
             return
     default = locations[0]

@@ -4,13 +4,13 @@ Each `parse_` function returns the value in the form in which it is saved, which
 and raises InputError for a value that cannot be used.
 """
 
-import ipaddress
 import os
 import re
 import shlex
 import shutil
 from urllib.parse import urlsplit
 
+from session_memory.domain.addresses import is_loopback_host
 from session_memory.domain.errors import InputError, quoted
 
 
@@ -48,11 +48,7 @@ def is_url(text: str) -> bool:
 
 def is_loopback(url: str) -> bool:
     """Return whether a URL names this machine."""
-    host = urlsplit(url).hostname or ""
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
+    return is_loopback_host(urlsplit(url).hostname or "")
 
 
 def _unless_off(text: str) -> str:

@@ -14,6 +14,7 @@ from session_memory.consolidation.llm import LanguageModel
 from session_memory.consolidation.run import RunResult, chosen_method, consolidate
 from session_memory.domain import times
 from session_memory.domain.errors import SessionMemoryError
+from session_memory.domain.event import file_of
 from session_memory.memory import Memory
 from session_memory.system.settings import CONSOLIDATING
 
@@ -33,8 +34,7 @@ def is_due(memory: Memory, hours: float, sessions: int) -> bool:
     with memory.view() as view:
         for event in view.events(waiting(memory.workspace, view, chosen_method().kinds)):
             # By file too, so that a log with no sessions counts once a day.
-            file = event.source.rpartition(":")[0]
-            found.add((file, event.session))
+            found.add((file_of(event), event.session))
             if len(found) >= sessions:
                 return True
     return False

@@ -120,6 +120,16 @@ def derived_id(*parts: object) -> str:
     return _id_from(hashlib.sha256(serialised).digest())
 
 
+def targets_of(event: Event) -> tuple[str, ...]:
+    """Return the ids that an entry corrects or retracts."""
+    return *event.supersedes, *event.retracts
+
+
+def file_of(event: Event) -> str:
+    """Return the file that holds a stored entry, which is its `source` without the line."""
+    return event.source.rpartition(":")[0]
+
+
 def cited_ids(text: str) -> tuple[str, ...]:
     """Return the distinct ids that a text cites inline, as `[id]` or `[id, id]`, in order of appearance."""
     ids: list[str] = []

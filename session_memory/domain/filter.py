@@ -12,6 +12,7 @@ from session_memory.domain.event import RECALLED_KINDS, SCOPES
 # The kinds that a list of what happened shows. A conversation's turns would drown them.
 LISTED_KINDS = ("event", "summary")
 ALL_PROJECTS = "*"
+SEARCH_MODES = ("auto", "keyword", "exact")
 
 # Another machine's clock may run fast, and its latest events are recent all the same.
 _CLOCK_ALLOWANCE = timedelta(days=1)

@@ -7,7 +7,6 @@ from functools import lru_cache
 from itertools import zip_longest
 
 from session_memory.domain.tokenizer import (
-    MAX_TERM_LENGTH,
     TOKEN,
     UNSPACED,
     WORD,
@@ -16,8 +15,6 @@ from session_memory.domain.tokenizer import (
     token_terms,
 )
 from session_memory.domain.word_forms import bare, fold
-
-__all__ = ["MAX_QUERY_TERMS", "MAX_TERM_LENGTH", "VERSION", "Query", "has_phrase", "matches", "parse_query", "terms"]
 
 VERSION = 2  # Raise it whenever `terms` changes, so that older indexes are rebuilt.
 MAX_QUERY_TERMS = 256  # each term is looked up in the index, so this bounds the work of a very long query

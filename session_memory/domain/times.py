@@ -1,7 +1,7 @@
 """Ages and moments as people and models write them. A time without an offset is local time."""
 
 import re
-from datetime import date, datetime, time, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 
 from session_memory.domain.errors import InputError, quoted
 
@@ -15,6 +15,7 @@ _AGE = re.compile(
 _NUMERIC_DATE = re.compile(r"(?<![\d./-])(?P<first>\d\d?)[/.-](?P<second>\d\d?)[/.-](?P<year>\d{4}|\d\d)(?!\d)")
 
 _SECONDS_BY_INITIAL = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
+_EARLIEST_FILE_TIME = 86_400  # a day into 1970, since Windows knows no local time before that year
 _MONTHS_IN_YEAR = 12
 _LONGEST_AGE = timedelta(days=365_000)  # longer ages are cut to this, so that counting back stays within the calendar
 _MAX_TIME_LENGTH = 100  # characters; a longer text is no time, and is kept from the parser
@@ -23,6 +24,11 @@ _MAX_TIME_LENGTH = 100  # characters; a longer text is no time, and is kept from
 def now() -> datetime:
     """Return the local time, to the second and with its offset."""
     return datetime.now().astimezone().replace(microsecond=0)
+
+
+def file_time(seconds: float) -> datetime:
+    """Return a file's modification time, given in seconds since 1970, as a local time to the second."""
+    return datetime.fromtimestamp(max(int(seconds), _EARLIEST_FILE_TIME), UTC).astimezone()
 
 
 def start_of(day: date) -> datetime:

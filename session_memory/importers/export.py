@@ -69,5 +69,5 @@ def _exported_text(view: View, path: str) -> str:
     text = without_statements(view.long_term_text(path), view.withholds)
     file = TopicFile.parse(path, text)
     if any(map(view.withholds, file.cites)):  # the product's part as a whole rests on something forgotten
-        return replace(file, description="", cites=(), parts=file.parts.with_ours("")).stored()
+        return file.emptied().stored()
     return text

@@ -13,7 +13,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from session_memory.domain import limits
+from session_memory.domain import limits, times
 from session_memory.domain.errors import InputError
 from session_memory.domain.event import Event, derived_id
 from session_memory.system.redaction import redacted
@@ -35,8 +35,6 @@ _MAX_LINE_BYTES = 16_000_000
 _PASS_OVER_BYTES = 1_000_000
 # A step of unpacking that meets a damaged block loses all its output, so the steps are small and even.
 _UNPACK_BYTES = 8_192
-# One day into 1970: Windows cannot give the local time of an earlier moment.
-_EARLIEST_SECONDS = 86_400
 
 
 class Skipped(NamedTuple):
@@ -94,8 +92,7 @@ class Source:
     @cached_property
     def modified(self) -> datetime:
         """The local time at which the file was last changed, which stands in for a date that an event lacks."""
-        seconds = max(int(self.path.stat().st_mtime), _EARLIEST_SECONDS)
-        return datetime.fromtimestamp(seconds).astimezone()
+        return times.file_time(self.path.stat().st_mtime)
 
     def records(self) -> Iterator[Json | Skipped]:
         """Yield the object on each line of a JSON Lines file, or a `Skipped` that the importer should pass on."""

@@ -63,8 +63,7 @@ class Erasure:
         text = self._without_entries(text, erased)
         file = TopicFile.parse(name, text)
         if any(id in self.ids for id in file.cites):  # all of our text rests on an erased event
-            emptied = replace(file, description="", cites=(), parts=file.parts.with_ours(""))
-            text = emptied.stored()
+            text = file.emptied().stored()
         return self.scrubbed(text)
 
     def _without_entries(self, text: str, entries: Iterable[Entry]) -> str:

@@ -10,9 +10,9 @@ import os
 import stat
 import time
 from collections.abc import Iterator
-from datetime import UTC, datetime
 from typing import NamedTuple
 
+from session_memory.domain import times
 from session_memory.domain.errors import StorageError
 from session_memory.domain.event import Event
 from session_memory.journal.entry import sealed_entries, split_lines
@@ -33,7 +33,6 @@ _log = logging.getLogger(__name__)
 _SCAN_SECONDS = 1.0  # a person's edit has to show within two seconds
 _CLOCK_GRAIN_SECONDS = 2.0  # the coarsest file times in use (FAT)
 _MOST_ANNOUNCED_BYTES = 100_000  # bounds one read of the list; a scan finds the same files
-_EARLIEST_FILE_TIME = 86_400  # a day into 1970, since Windows knows no local time before that year
 _DIGEST_DIGITS = 24  # saved positions hold this many, and another length would have every file read again
 _NEVER = float("-inf")
 _NO_SIGNATURE = (0, 0, 0, 0)
@@ -205,7 +204,7 @@ class Follower:
             return None if old.problem else Change(name, [])
 
         self.positions[name] = Position(settled, len(data), digest, _count_line_ends(text))
-        modified = _modified_time(status)
+        modified = times.file_time(status.st_mtime)
         if is_long_term(name):
             entries = long_term_entries(name, text, modified)
         else:
@@ -267,11 +266,6 @@ def _settled_signature(status: os.stat_result) -> Signature | None:
     if abs(time.time() - status.st_mtime) > _CLOCK_GRAIN_SECONDS:
         return signature(status)
     return None
-
-
-def _modified_time(status: os.stat_result) -> datetime:
-    seconds = max(int(status.st_mtime), _EARLIEST_FILE_TIME)
-    return datetime.fromtimestamp(seconds, UTC).astimezone()
 
 
 def _count_line_ends(text: str) -> int:

@@ -107,6 +107,10 @@ class TopicFile:
         """The product's part of the topic."""
         return "\n".join(self.parts.ours).strip()
 
+    def emptied(self) -> "TopicFile":
+        """Return the topic with only what a person wrote: no text, description or citations of the product's."""
+        return replace(self, description="", cites=(), parts=self.parts.with_ours(""))
+
     def stored(self) -> str:
         """Return the text of the file.
 

@@ -32,7 +32,6 @@ _BACKGROUND_VECTORS = 64
 _BACKGROUND_WORDS = 2_000
 _PROGRESS_ROWS = 256  # embedded between two reports of progress
 _MOST_THREADS = 8  # so that `index` does not take over a large machine
-_TINY = 1e-6  # keeps a vector of no length from dividing by zero
 
 
 class SearchIndex:
@@ -70,9 +69,8 @@ class SearchIndex:
             return {}
         waiting = set(vectors.missing().tolist())
         embedded = [row for row in rows if row not in waiting]
-        apart = vectors.of(np.array(embedded, np.intp)) - vectors.centre(seen)
-        lengths = np.linalg.norm(apart, axis=1, keepdims=True) + _TINY
-        return dict(zip(embedded, apart / lengths, strict=True))
+        directions = vectors.directions(np.array(embedded, np.intp), vectors.centre(seen))
+        return dict(zip(embedded, directions, strict=True))
 
     def words(self) -> Words:
         """Return the word index, which is opened on first use."""

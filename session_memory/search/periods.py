@@ -13,15 +13,12 @@ from typing import NamedTuple
 from session_memory.search.time_phrases import (
     DAY,
     WEEK,
-    YEARS_BACK,
     Span,
     TimePhrase,
     find_phrases,
     may_have_phrase,
     midnight,
 )
-
-__all__ = ["YEARS_BACK", "Period", "Span", "named_period"]
 
 # The words that lead up to a phrase, such as "in the last week of " or "since mid-". It also matches no words at all.
 _LEAD = re.compile(

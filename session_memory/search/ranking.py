@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from session_memory.catalog.catalog import Catalog
 from session_memory.catalog.table import Mask, Rows, Scores
 from session_memory.domain import times
+from session_memory.domain.limits import USUAL_IMPORTANCE
 from session_memory.domain.results import RELATED_SCORE
 from session_memory.domain.terms import has_phrase, parse_query
 from session_memory.search import signals
@@ -40,7 +41,6 @@ _WORDS_WEIGHT = 1.2
 _PERIOD_FACTOR = 2
 _PERIOD_BONUS = 0.2
 # Importance and the caller's project should only decide between hits that are close, so they count little.
-_USUAL_IMPORTANCE = 5
 _GAIN_PER_IMPORTANCE = 0.02
 _OWN_PROJECT_FACTOR = 1.1
 
@@ -264,7 +264,7 @@ def _neighbours_of_best(search: Search, candidates: Rows, evidence: Scores) -> R
 def _favour_importance_and_project(search: Search, rows: Rows, evidence: Scores) -> None:
     """Scale `evidence` in place."""
     catalog = search.catalog
-    evidence *= 1 + _GAIN_PER_IMPORTANCE * (catalog["importance"][rows] - _USUAL_IMPORTANCE)
+    evidence *= 1 + _GAIN_PER_IMPORTANCE * (catalog["importance"][rows] - USUAL_IMPORTANCE)
     if search.project:
         own_project = catalog.labels["project"].get(search.project)
         evidence[catalog["project"][rows] == own_project] *= _OWN_PROJECT_FACTOR

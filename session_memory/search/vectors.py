@@ -186,10 +186,15 @@ class Vectors:
         centre: Vector = total / (len(sample) + _BASELINE_ROWS)
         return centre
 
+    def directions(self, rows: Rows, centre: Vector) -> Vector:
+        """Return a unit vector for each of these embedded rows, once `centre` is taken away."""
+        apart = self.of(rows) - centre
+        apart /= np.linalg.norm(apart, axis=1, keepdims=True) + _TINY_LENGTH
+        return apart
+
     def likeness(self, row: int, others: Rows, centre: Vector) -> Scores:
         """Return how alike a row and each other one are, once `centre` is taken away. All must be embedded."""
-        apart = self.of(np.append(others, row)) - centre
-        apart /= np.linalg.norm(apart, axis=1, keepdims=True) + _TINY_LENGTH
+        apart = self.directions(np.append(others, row), centre)
         cosines: Scores = apart[:-1] @ apart[-1]
         return cosines
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from session_memory.catalog.catalog import Catalog
 from session_memory.domain.errors import StorageError
+from session_memory.domain.event import file_of
 from session_memory.journal import recent, retention
 from session_memory.journal.erasure import Erasure, quotable
 from session_memory.journal.workspace import Workspace
@@ -19,7 +20,7 @@ def erase(workspace: Workspace, catalog: Catalog, ids: Sequence[str]) -> list[st
     doomed = catalog.graph.with_derived(ids)
     events = [catalog.event(row) for row in catalog.rows_of(doomed)]
     erasure = Erasure(doomed, quotable(event.content for event in events if event.id in ids))
-    own_files = {event.source.rpartition(":")[0] for event in events}
+    own_files = {file_of(event) for event in events}
 
     names = [*catalog.follower.positions, *recent.recovered_files(workspace)]
     # The events' own files go last, so that a purge that was cut short still knows what text to look for.

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from session_memory.domain import arguments, limits, times
 from session_memory.domain.config import Config, is_category
 from session_memory.domain.errors import InputError, quoted
-from session_memory.domain.event import ID, SCOPES, Event
+from session_memory.domain.event import ID, SCOPES, Event, targets_of
 from session_memory.journal import writer
 from session_memory.journal.workspace import Workspace
 from session_memory.store.cache import Cache
@@ -60,7 +60,6 @@ class _KnownIds:
 
     def __init__(self, cache: Cache) -> None:
         with cache.lock:
-            cache.refresh()
             self._in_catalog = cache.catalog.row_of
             self.purged = set(cache.catalog.graph.purged)
             self.follower = cache.catalog.follower.fork()
@@ -97,7 +96,7 @@ def _new_entries(chunk: list[_Checked], known: _KnownIds, config: Config, merged
             merged.known += 1
             continue
         # A correction or a retraction lasts as long as its target.
-        targets = (*event.supersedes, *event.retracts)
+        targets = targets_of(event)
         lasts = event.purged or any(id in known or id in new for id in targets)
         if config.refuses(event.timestamp.date()) and not lasts:
             merged.refused.append((event.id, TOO_OLD))

@@ -14,7 +14,7 @@ from session_memory.store.caller import Caller, project_name, session_name
 from session_memory.store.stored import StoredEntries
 from session_memory.store.transaction import Transaction
 from session_memory.system.redaction import redacted, redacted_event
-from session_memory.system.settings import setting
+from session_memory.system.settings import hub_url
 
 
 @dataclass(frozen=True)
@@ -157,7 +157,7 @@ def _check_rights(caller: Caller, event: Event, targets: list[Event]) -> None:
         caller.member.check_write(Audience.of(event))
         for target in targets:
             caller.member.check_correction(event, target)
-    elif targets and setting("SESSION_MEMORY_HUB"):  # through a hub, the owner's events have other readers too
+    elif targets and hub_url():  # through a hub, the owner's events have other readers too
         for target in targets:
             check_reach(event, target)
 

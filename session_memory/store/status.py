@@ -10,7 +10,7 @@ from session_memory.domain import times
 from session_memory.domain.filter import LISTED_KINDS, Filter
 from session_memory.store.view import View
 from session_memory.system import reports
-from session_memory.system.settings import setting
+from session_memory.system.settings import hub_url
 
 
 def status(view: View, workspace: Path) -> dict[str, Any]:
@@ -31,7 +31,7 @@ def status(view: View, workspace: Path) -> dict[str, Any]:
     consolidation = reports.read_report(workspace, reports.CONSOLIDATION)
     if consolidation:
         found["consolidation"] = consolidation
-    if setting("SESSION_MEMORY_HUB"):
+    if hub_url():
         found["hub"] = _with_lag(reports.read_report(workspace, reports.HUB))
     return found
 

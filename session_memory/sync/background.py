@@ -12,6 +12,7 @@ from session_memory.memory import Memory
 from session_memory.sync import hubs
 from session_memory.sync.exchange import Exchange, report_error
 from session_memory.sync.remote import Remote
+from session_memory.system.settings import hub_url
 from session_memory.system.threads import Worker
 
 _LOOK_SECONDS = 0.25  # between two looks for local writes
@@ -28,7 +29,7 @@ _log = logging.getLogger(__name__)
 @contextlib.contextmanager
 def syncing(memory: Memory) -> Iterator[None]:
     """Keep a workspace in step with the hub, if one is set, in a thread that stops at the end of the block."""
-    url = hubs.hub_url()
+    url = hub_url()
     if not url:
         yield
         return

@@ -11,7 +11,7 @@ from typing import Any
 
 from session_memory.domain import times
 from session_memory.domain.errors import SessionMemoryError
-from session_memory.domain.event import Event
+from session_memory.domain.event import Event, targets_of
 from session_memory.memory import Memory
 from session_memory.store.merging import TOO_OLD
 from session_memory.store.stored import Bookmark
@@ -141,7 +141,7 @@ class Exchange:
     def _without_forged_links(self, event: Event) -> Event:
         """Whoever knows the id of a private event could put one of their own under it, and then retract that."""
         member = self._identity.member
-        ids = outgoing.targets_of(event)
+        ids = targets_of(event)
         if not ids or event.actor == member:
             return event
         with self._memory.view(refresh=False) as view:

@@ -5,15 +5,10 @@ from typing import TYPE_CHECKING
 
 from session_memory.domain.errors import InputError
 from session_memory.sync.remote import Remote
-from session_memory.system.settings import setting
+from session_memory.system.settings import hub_url
 
 if TYPE_CHECKING:
     from session_memory.sync.postgres.admin import PostgresAdmin
-
-
-def hub_url() -> str | None:
-    """Return the hub's URL, if the user has set one."""
-    return setting("SESSION_MEMORY_HUB")
 
 
 def required_url() -> str:

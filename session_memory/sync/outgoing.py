@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from session_memory.domain.event import Event
+from session_memory.domain.event import Event, targets_of
 from session_memory.store.view import View
 
 _BATCH = 1_000  # entries in one transaction of the hub; an interrupted sync keeps the batches before
@@ -46,11 +46,6 @@ def batches(events: Sequence[Event]) -> Iterator[Sequence[Event]]:
         for start in range(0, len(ready), _BATCH):
             yield ready[start : start + _BATCH]
         events = later
-
-
-def targets_of(event: Event) -> tuple[str, ...]:
-    """Return the ids that an entry corrects or retracts."""
-    return *event.supersedes, *event.retracts
 
 
 def _is_anothers(event: Event, member: str | None) -> bool:

@@ -43,6 +43,11 @@ def setting(name: str) -> str | None:
     return from_file
 
 
+def hub_url() -> str | None:
+    """Return the hub's URL, if the user has set one."""
+    return setting("SESSION_MEMORY_HUB")
+
+
 def workspace_key(workspace: Path) -> str:
     """Return the name under which the user's own folders keep things about a workspace: a hash of its real path."""
     real_path = os.fsencode(workspace.resolve())

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from session_memory.domain import arguments
+from session_memory.domain.filter import SEARCH_MODES
 from session_memory.tools import schema
 from session_memory.tools.reply.budget import (
     Json,
@@ -47,7 +48,7 @@ TOOL = Tool(
             "session": schema.string(),
             "project": schema.string("Default: all"),
             "scope": schema.SCOPE,
-            "mode": schema.string("auto: words and meaning; exact: substring", ["auto", "keyword", "exact"]),
+            "mode": schema.string("auto: words and meaning; exact: substring", SEARCH_MODES),
             "minScore": schema.number("0-1"),
             "maxChars": schema.MAX_CHARS,
         }

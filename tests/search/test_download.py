@@ -5,10 +5,12 @@ import os
 import subprocess
 import sys
 import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from types import SimpleNamespace
 
 import pytest
+
+from tests.support import serving
 
 TOKENIZER = "tokenizer.json"
 ONNX = "model_quantized.onnx"
@@ -69,15 +71,10 @@ def hub():
             """Each file holds its own name."""
             return self.path.rpartition("/")[2].encode()
 
-        def log_message(self, *_):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=[0.02]).start()
-        state.url = f"http://127.0.0.1:{server.server_port}"
+    with serving(Handler) as url:
+        state.url = url
         yield state
         state.answering.set()
-        server.shutdown()
 
 
 @pytest.fixture
