@@ -47,10 +47,15 @@ _KNOWN_KEYS = frozenset(("id", "offset", "escaped", *_EVENT_KEYS))
 
 
 class Entry(NamedTuple):
-    """An event and the lines of its file (from 0) that hold it. Deleting those lines erases it."""
+    """An event and the lines of its file (from 0) that hold it. Deleting those lines erases it.
+
+    A hand-typed entry's id comes from its text, so a stored correction or retraction may know it by another id.
+    """
 
     event: Event
     lines: range
+    former_ids: tuple[str, ...] = ()  # what the first release called this text, where it read it differently
+    shorter_ids: tuple[str, ...] = ()  # what it may have been called before lines were added to it
 
 
 class Gap(NamedTuple):
@@ -139,7 +144,7 @@ def gaps_with_text(lines: Sequence[str], sealed: Sequence[Entry], start: int) ->
     """Return the stretches before, between and after the sealed entries that are not blank, from line `start` on."""
     gaps = []
     after = None
-    for event, span in sealed:
+    for event, span, *_ in sealed:
         if span.start < start:  # a bullet that a person added inside the entry before
             continue
         if has_text(lines[start : span.start]):

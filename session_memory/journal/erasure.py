@@ -69,7 +69,7 @@ class Erasure:
     def _without_entries(self, text: str, entries: Iterable[Entry]) -> str:
         """Remove the erased entries, and rewrite those that derive from them."""
         lines = _LINE.findall(text)
-        for event, span in entries:
+        for event, span, *_ in entries:
             if event.id in self.ids:
                 _overwrite(lines, span, "")
                 continue

@@ -119,7 +119,7 @@ def _split_by_author(text: str) -> tuple[str, list[Event]]:
     lines = text.split("\n")
     our_lines: list[str] = []
     their_events = []
-    for event, span in read_entries(RECENT_FILE, text, times.now()):
+    for event, span, *_ in read_entries(RECENT_FILE, text, times.now()):
         is_sealed = f'"id":"{event.id}"' in lines[span[-1]]
         if is_sealed:
             our_lines += lines[span.start : span.stop]

@@ -175,10 +175,10 @@ def long_term_entries(name: str, text: str, modified: datetime) -> list[Entry]:
         actor = None
         project = owner or file.project
     entries = []
-    for event, lines in statements:
-        cites = file.cites if lines.start in our_lines else ()
-        placed = replace(event, topic=topic, scope=scope, actor=actor, project=project, cites=cites)
-        entries.append(Entry(placed, lines))
+    for entry in statements:
+        cites = file.cites if entry.lines.start in our_lines else ()
+        placed = replace(entry.event, topic=topic, scope=scope, actor=actor, project=project, cites=cites)
+        entries.append(entry._replace(event=placed))
     return entries
 
 
@@ -188,7 +188,7 @@ def without_statements(text: str, is_gone: Callable[[str], bool]) -> str:
     if not gone:
         return text
     dropped: set[int] = set()
-    for event, lines in read_statements("topics/text.md", text, times.now()):
+    for event, lines, *_ in read_statements("topics/text.md", text, times.now()):
         if gone.intersection(cited_ids(event.content)):
             dropped.update(lines)
     kept = []

@@ -380,7 +380,7 @@ class View:
         if not gone:
             return text
         dropped: set[int] = set()
-        for event, lines in long_term_entries(path, text, times.now()):
+        for event, lines, *_ in long_term_entries(path, text, times.now()):
             if event.id in gone:
                 dropped.update(lines)
         return "\n".join(line for number, line in enumerate(split_lines(text)) if number not in dropped)

@@ -11,7 +11,7 @@ from tests.journal.foreign.logs import DAY, MODIFIED, SEALED, events, timeline
 
 def test_typed_entry_owns_its_heading_and_tags():
     text = "\n## 2025-06-12 08:15:30\n- [decision] Buy oak\n  not pine\n- [Tags] wood,  Shed\n\n"
-    [(event, lines)] = read_entries(DAY, text, MODIFIED)
+    [(event, lines, *_)] = read_entries(DAY, text, MODIFIED)
     assert event == Event(
         event.id,
         datetime(2025, 6, 12, 8, 15, 30, tzinfo=UTC),
@@ -25,7 +25,7 @@ def test_typed_entry_owns_its_heading_and_tags():
 
 def test_category_bullets_under_one_heading_are_separate_and_own_only_their_lines():
     entries = read_entries(DAY, "## 2025-06-12 08:15\n- [Action] Sawed\n- [Idea] Sand\n- [Tags] wood", MODIFIED)
-    assert [(event.category, event.content, event.tags, lines) for event, lines in entries] == [
+    assert [(event.category, event.content, event.tags, lines) for event, lines, *_ in entries] == [
         ("Action", "Sawed", ("wood",), range(1, 2)),
         ("Idea", "Sand", ("wood",), range(2, 3)),
     ]

@@ -69,9 +69,9 @@ odd_stamps = st.from_regex(
 @given(readers, names | st.text(), st.lists(st.text() | lines | odd_stamps, max_size=8).map("\n".join))
 def test_any_text_gives_ordered_entries_with_distinct_ids(read, name, text):
     entries = read(name, text, MODIFIED)
-    assert len({event.id for event, _ in entries}) == len(entries)
-    assert [span.start for _, span in entries] == sorted(span.start for _, span in entries)
-    for event, span in entries:
+    assert len({event.id for event, *_ in entries}) == len(entries)
+    assert [span.start for _, span, *_ in entries] == sorted(span.start for _, span, *_ in entries)
+    for event, span, *_ in entries:
         assert 0 <= span.start < span.stop <= len(split_lines(text))
         assert event.content.strip()
         assert event.timestamp.utcoffset() is not None
@@ -81,21 +81,21 @@ def test_any_text_gives_ordered_entries_with_distinct_ids(read, name, text):
 @settings(max_examples=600)
 @given(readers, names, logs)
 def test_no_word_is_dropped(read, name, text):
-    found = " ".join(f"{event.category} {event.content} {event.tags}" for event, _ in read(name, text, MODIFIED))
+    found = " ".join(f"{event.category} {event.content} {event.tags}" for event, *_ in read(name, text, MODIFIED))
     assert set(WORD.findall(found)) == set(WORD.findall(text))
 
 
 @settings(max_examples=300)
 @given(readers, names, logs)
 def test_no_line_belongs_to_two_entries(read, name, text):
-    owned = [number for _, span in read(name, text, MODIFIED) for number in span]
+    owned = [number for _, span, *_ in read(name, text, MODIFIED) for number in span]
     assert len(owned) == len(set(owned))
 
 
 @settings(max_examples=300)
 @given(names, logs)
 def test_appending_a_sealed_entry_changes_nothing_before_it(name, text):
-    *before, (last, _) = read_entries(name, f"{text}\n\n{SEALED}", MODIFIED)
+    *before, (last, *_) = read_entries(name, f"{text}\n\n{SEALED}", MODIFIED)
     assert before == read_entries(name, f"{text}\n", MODIFIED)
     assert last.content == "Locked up"
 
@@ -119,5 +119,5 @@ def test_deleting_the_lines_of_an_entry_leaves_every_other(sections, data):
     entries = read_entries("memories/2025-06-12.md", text, MODIFIED)
     gone = data.draw(st.sampled_from(entries))
     rest = "\n".join(line for number, line in enumerate(split_lines(text)) if number not in gone.lines)
-    left = [event.id for event, _ in read_entries("memories/2025-06-12.md", rest, MODIFIED)]
+    left = [event.id for event, *_ in read_entries("memories/2025-06-12.md", rest, MODIFIED)]
     assert left == [entry.event.id for entry in entries if entry != gone]

@@ -12,12 +12,12 @@ def test_statements_are_undated_and_quote_their_heading():
     text = "---\nname: bees\n---\n## Hives\n- 2025-06-12 10:00 Split one\n- Two left\n  - both calm"
     text += "\n\nRun:\n```\nweigh\n```"
     entries = read_statements("topics/bees.md", text, MODIFIED)
-    assert [(event.content, lines) for event, lines in entries] == [
+    assert [(event.content, lines) for event, lines, *_ in entries] == [
         ("Hives\n2025-06-12 10:00 Split one", range(4, 5)),
         ("Hives\nTwo left\n- both calm", range(5, 7)),
         ("Hives\nRun:\n```\nweigh\n```", range(8, 12)),
     ]
-    assert {(event.timestamp, event.dated) for event, _ in entries} == {(MODIFIED, False)}
+    assert {(event.timestamp, event.dated) for event, *_ in entries} == {(MODIFIED, False)}
 
 
 def test_markers_yield_nothing_and_nothing_reaches_across_them():
