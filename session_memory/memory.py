@@ -74,7 +74,8 @@ class Memory:
         self.close()
 
     def close(self) -> None:
-        """Stop the background threads and save the index. Every write was already on disk when it returned."""
+        """Stop the background threads and save the index. A later write raises `StorageError`."""
+        self._store.refuse_writes()
         self._close_once()
 
     @property
@@ -371,6 +372,10 @@ class Memory:
         last call found them.
         """
         return self._store.view(self._member, refresh=refresh)
+
+    def start_serving(self) -> None:
+        """Prune, and keep the views current even before any write. It is not part of the library's promise."""
+        self._store.start_serving()
 
     def transaction(self) -> AbstractContextManager[Transaction]:
         """Give a `Transaction` to write through, for a `with` block. It is not part of the library's promise."""

@@ -8,9 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from session_memory.catalog import columns
+from session_memory.catalog.aliases import Aliases
 from session_memory.catalog.links import LinkGraph, Links
 from session_memory.catalog.table import Mask, Rows, Table
-from session_memory.domain.event import Event, from_fields, new_id, to_fields
+from session_memory.domain.event import Event, from_fields, link_of, new_id, to_fields
+from session_memory.journal.days import JOURNAL_FOLDERS, DayFile
+from session_memory.journal.entry import Entry
 from session_memory.journal.follower import Follower
 
 _SESSION_BITS = 32  # the low bits of a conversation's number, as wide as a label's code
@@ -28,8 +31,9 @@ class Catalog:
         labels: For each column of labels, the code of each label.
         ids: Each row's id.
         records: Each row's event as JSON, which takes a fifth of the memory that `Event` objects would.
-        links: The links of those rows that have any.
-        row_of: For each id, the row of its first copy.
+        links: The links of those rows that have any, as they are stored.
+        aliases: The other ids that rows go by.
+        row_of: For each id, the row of the copy that counts.
         graph: What the links mean.
     """
 
@@ -42,6 +46,7 @@ class Catalog:
         self.ids: list[str] = []
         self.records: list[bytes] = []
         self.links: dict[int, Links] = {}
+        self.aliases = Aliases()
         self.row_of: dict[str, int] = {}
         self.graph = LinkGraph({}, [], {}, [])
 
@@ -60,6 +65,13 @@ class Catalog:
     def rows_of(self, ids: Iterable[str]) -> list[int]:
         """Return the rows of those ids that are here."""
         return [self.row_of[id] for id in ids if id in self.row_of]
+
+    def current_id(self, id: str) -> str:
+        """Return the id of the entry that was once read under this one, or else the id itself."""
+        if id in self.row_of:
+            return id
+        same_text = [alias for alias in self.aliases.find([id], self["first"]) if not alias.is_shorter]
+        return self.ids[same_text[0].row] if same_text else id
 
     def where(self, column: str, test: Callable[[str], bool]) -> Mask:
         """Mark the rows whose label passes a test, which runs once for each distinct label."""
@@ -88,12 +100,14 @@ class Catalog:
         If this raises, the follower may be ahead of the rows, and the catalog must be dropped.
         """
         start = len(self)
+        alias_count = len(self.aliases)
         removed = 0
         changed_files = []
         for change in self.follower.changes(scan=scan):
             file = self._code("file", change.name)
             changed_files.append(file)
-            new = {_record(event): event for event in change.events}
+            entries = self._known_links(file) if change.is_shut else change.entries
+            new = {_record(entry.event): entry for entry in entries}
             if not change.appended:
                 removed += self._keep_unchanged(file, new)
             self._add(change.name, new)
@@ -101,25 +115,66 @@ class Catalog:
         if len(self) > start:
             self._mark_repeats(self["content"][start:])
         if changed_files:
-            self.link_rows(0 if removed else start, np.isin(self["file"], changed_files, kind="sort"))
+            may_be_named = len(self.aliases) > alias_count and bool(self.links)
+            self.link_rows(0 if removed or may_be_named else start, np.isin(self["file"], changed_files, kind="sort"))
         self.change_count += len(self) - start + removed
 
     def link_rows(self, start: int, changed: Mask) -> None:
         """Work out the ids and links of the rows from `start` on, and the neighbours among the `changed` rows."""
+        rows = (start + np.flatnonzero(self["alive"][start:])).tolist()
+        if start and any(self.ids[row] in self.row_of for row in rows):  # a new copy may be the one that counts
+            self.link_rows(0, changed)
+            return
         if start == 0:
             self.row_of = {}
-        rows = (start + np.flatnonzero(self["alive"][start:])).tolist()
-        for row in rows:
-            self.row_of.setdefault(self.ids[row], row)
-        first_copies = [row for row in rows if self.row_of[self.ids[row]] == row]
+        self._choose_copies(rows)
         self["first"][start:] = False
-        self["first"][first_copies] = True
+        self["first"][[self.row_of[self.ids[row]] for row in rows]] = True
 
         if start == 0 or any(row in self.links or self.ids[row] in self.graph.named for row in rows):
-            self.graph = LinkGraph(self.links, self.ids, self.row_of, self["time"])
+            self.graph = self._link_graph()
         self._join_neighbours(np.flatnonzero(changed & self["alive"]))
 
-    def _keep_unchanged(self, file: int, new: dict[bytes, Event]) -> int:
+    def _choose_copies(self, rows: list[int]) -> None:
+        """Of the rows with one id, a day file's counts before that of any copy which a person or a program made."""
+        is_copy = None
+        for row in rows:
+            chosen = self.row_of.setdefault(self.ids[row], row)
+            if chosen == row:
+                continue
+            if is_copy is None:
+                is_copy = ~self.where("file", _is_day_file)
+            if is_copy[chosen] and not is_copy[row]:
+                self.row_of[self.ids[row]] = row
+
+    def _link_graph(self) -> LinkGraph:
+        links = {row: self._without_guesses(each) if each.author else each for row, each in self.links.items()}
+        aliases = []
+        if len(self.aliases):
+            named = {id for each in links.values() for id in (*each.targets, *each.sources)}
+            found = self.aliases.find(named, self["first"])
+            # While the shorter text itself is still there, the link means that one.
+            aliases = [alias for alias in found if not (alias.is_shorter and alias.id in self.row_of)]
+        return LinkGraph(links, self.ids, self.row_of, self["time"], aliases)
+
+    def _without_guesses(self, links: Links) -> Links:
+        """Nothing rests on another member's private event. If it did, citing an id would show whether there is one."""
+        if not links.sources:
+            return links
+        audiences = list(self.labels["audience"])
+        guessed = set()
+        for row in self.rows_of(links.sources):
+            scope, name = columns.audience_of(audiences[self["audience"][row]])
+            if scope == "user" and name not in (None, links.author):
+                guessed.add(self.ids[row])
+        return links.without_sources(guessed)
+
+    def _known_links(self, file: int) -> list[Entry]:
+        """What stands in for a file's corrections and retractions, while it cannot be opened."""
+        rows = [row for row, links in self.links.items() if links.targets and self["file"][row] == file]
+        return [Entry(link_of(from_fields(json.loads(self.records[row]))), range(0)) for row in rows]
+
+    def _keep_unchanged(self, file: int, new: dict[bytes, Entry]) -> int:
         """Take out of `new` what the file's rows hold already, end its other rows, and return how many those were."""
         # Unchanged events keep their rows, so that a log that another agent appends to costs little.
         removed = 0
@@ -133,10 +188,11 @@ class Catalog:
                 removed += 1
         return removed
 
-    def _add(self, file: str, events: dict[bytes, Event]) -> None:
+    def _add(self, file: str, entries: dict[bytes, Entry]) -> None:
+        self.aliases.add(len(self), entries.values())
         rank = columns.file_rank(file)
         rows = []
-        for record, event in events.items():
+        for record, (event, *_) in entries.items():
             values = columns.numbers_of(rank, event)
             for column, label in columns.labels_of(file, event).items():
                 values[column] = self._code(column, label)
@@ -170,6 +226,11 @@ class Catalog:
     def _code(self, column: str, label: str) -> int:
         codes = self.labels[column]
         return codes.setdefault(label, len(codes))
+
+
+def _is_day_file(name: str) -> bool:
+    day_file = DayFile.parse(name)
+    return day_file is not None and day_file.folder in (*JOURNAL_FOLDERS, "pruned/conversations")
 
 
 def _record(event: Event) -> bytes:

@@ -22,7 +22,7 @@ COLUMNS = dict.fromkeys(LABELS, "i4") | {
     "question": "?",  # it asks something near its end
     "repeated": "?",  # another row may have the same content
     "alive": "?",  # it is still in the files
-    "first": "?",  # it is alive, and not a second copy of an id
+    "first": "?",  # it is alive, and the copy of its id that counts
     "before": "i4",  # the neighbours in the same session and file, or -1
     "after": "i4",
 }

@@ -1,11 +1,12 @@
 """What corrections, retractions and citations mean for the entries that they name."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from session_memory.catalog.aliases import Alias
 from session_memory.catalog.table import Rows
 from session_memory.domain.event import QUOTED_EVENT, Event, cited_ids
 
@@ -20,6 +21,7 @@ class Links(NamedTuple):
     purged: bool  # its retraction is a purge
     verbatim: bool  # it is a topic's statement that only repeats its source
     written: bool  # it is a written summary, which tells what was so at the time
+    author: str | None = None  # the member who wrote it, unless it is a topic's
 
     @classmethod
     def of(cls, event: Event) -> "Links | None":
@@ -29,7 +31,30 @@ class Links(NamedTuple):
         verbatim = bool(event.topic and quotes and QUOTED_EVENT.search(event.content))
         written = bool(quotes) and is_summary and not event.digest
         links = cls(event.supersedes, event.retracts, event.cites, quotes, event.purged, verbatim, written)
-        return links if any(links) else None
+        if not any(links):
+            return None
+        return links if event.topic else links._replace(author=event.actor)
+
+    def with_ids(self, more: Mapping[str, Sequence[str]]) -> "Links":
+        """Return links that also name, after each id, those that `more` has for it."""
+
+        def extended(ids: Sequence[str]) -> list[str]:
+            return [each for id in ids for each in (id, *more.get(id, ()))]
+
+        if more.keys().isdisjoint((*self.targets, *self.sources)):
+            return self
+        return self._replace(
+            supersedes=extended(self.supersedes),
+            retracts=extended(self.retracts),
+            cites=extended(self.cites),
+            quotes=extended(self.quotes),
+        )
+
+    def without_sources(self, ids: Collection[str]) -> "Links":
+        """Return links that do not rest on these ids."""
+        cites = [id for id in self.cites if id not in ids]
+        quotes = [id for id in self.quotes if id not in ids]
+        return self._replace(cites=cites, quotes=quotes)
 
     @property
     def targets(self) -> tuple[str, ...]:
@@ -46,6 +71,9 @@ class LinkGraph:
     """All links together. It is worked out from the links alone, so the order in which entries arrived never matters.
 
     Attributes:
+        links: The links of each row that has any, by every id that their targets and sources go by.
+        renamed: For each id that a link names and that hand-typed text no longer has, the ids that it has now.
+        grown: The ids that are corrected or retracted only because a shorter text of theirs was.
         superseded_by: For each corrected id, its newest correction.
         forgotten: The ids that were retracted, and those that rest on one of them.
         purged: The ids that were retracted by a purge.
@@ -58,8 +86,17 @@ class LinkGraph:
     """
 
     def __init__(
-        self, links: Mapping[int, Links], ids: Sequence[str], row_of: Mapping[str, int], time: Sequence[int] | Rows
+        self,
+        links: Mapping[int, Links],
+        ids: Sequence[str],
+        row_of: Mapping[str, int],
+        time: Sequence[int] | Rows,
+        aliases: Sequence[Alias] = (),
     ) -> None:
+        self.renamed: dict[str, list[str]] = {}
+        self.grown: set[str] = set()
+        self.links = self._with_aliases(links, ids, aliases) if aliases else links
+        links = self.links
         self.superseded_by: dict[str, str] = {}
         self.purged: set[str] = set()
         self.named: set[str] = set()
@@ -83,6 +120,8 @@ class LinkGraph:
             citations += [(row, row_of[id]) for id in each.sources if id in row_of]
 
         self.forgotten = self.with_derived(retracted)
+        self.purged -= self.grown  # the lines that were added since were never purged
+        self._hand_back_to_former_ids(row_of)
         self.forgotten_rows = _array(row_of[id] for id in self.forgotten if id in row_of)
         self.superseded_rows = _array(first_corrected.keys())
         self.superseded_since = _array(first_corrected.values())
@@ -104,6 +143,28 @@ class LinkGraph:
             found |= more
             waiting += more
         return found
+
+    def _with_aliases(
+        self, links: Mapping[int, Links], ids: Sequence[str], aliases: Sequence[Alias]
+    ) -> dict[int, Links]:
+        targets = {id for each in links.values() for id in each.targets}
+        for alias in aliases:
+            self.renamed.setdefault(alias.id, []).append(ids[alias.row])
+        hidden = [alias for alias in aliases if alias.id in targets]
+        surely = {ids[alias.row] for alias in hidden if not alias.is_shorter}
+        self.grown = {ids[alias.row] for alias in hidden} - surely - targets
+        return {row: each.with_ids(self.renamed) for row, each in links.items()}
+
+    def _hand_back_to_former_ids(self, row_of: Mapping[str, int]) -> None:
+        """A statement that cites a former id falls with the entry, by whichever id that is hidden."""
+        for former, current in self.renamed.items():
+            if former in row_of:
+                continue
+            for id in current:
+                if id in self.forgotten:
+                    self.forgotten.add(former)
+                if id in self.superseded_by:
+                    self.superseded_by.setdefault(former, self.superseded_by[id])
 
     def _is_outdated(self, links: Links) -> bool:
         if links.written:  # a later correction does not make the report of a session wrong

@@ -10,6 +10,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
+from session_memory.catalog.aliases import ALIAS_COLUMNS, Aliases
 from session_memory.catalog.catalog import Catalog
 from session_memory.catalog.columns import COLUMNS, LABELS, text_key
 from session_memory.catalog.links import Links
@@ -18,7 +19,7 @@ from session_memory.journal.follower import Follower, Position
 from session_memory.journal.workspace import Workspace
 from session_memory.system.files import replace_file
 
-_VERSION = 2  # raise it when the reader or the columns change
+_VERSION = 3  # raise it when the reader or the columns change
 _log = logging.getLogger(__name__)
 
 
@@ -63,6 +64,7 @@ def pack(catalog: Catalog) -> bytes:
     lines = b"\n".join([json.dumps(head).encode(), *records])
 
     arrays: dict[str, Any] = {f"{name}_column": column for name, column in columns.items()}
+    arrays |= {f"{name}_alias": column for name, column in catalog.aliases.columns(catalog["alive"]).items()}
     packed = io.BytesIO()
     np.savez(packed, lines=np.frombuffer(lines, np.uint8), **arrays)
     return packed.getvalue()
@@ -91,6 +93,7 @@ def _path(folder: Path) -> Path:
 def _read_arrays(file: BinaryIO) -> dict[str, Any]:
     with np.load(file) as archive:
         arrays = {name: archive[f"{name}_column"] for name in COLUMNS}
+        arrays["aliases"] = {name: archive[f"{name}_alias"] for name in ALIAS_COLUMNS}
         arrays["lines"] = archive["lines"].tobytes()
     return arrays
 
@@ -103,6 +106,7 @@ def _unpack(arrays: dict[str, Any], workspace: Workspace) -> Catalog:
         positions[name] = Position(tuple(signature) if signature else None, *rest)
 
     catalog = Catalog(Follower(workspace, positions))
+    catalog.aliases = Aliases(arrays.pop("aliases"))
     catalog.table = Table(arrays)
     catalog.records = records
     catalog.ids = head["ids"]

@@ -46,6 +46,7 @@ def serve_command(place: Place, host: str, port: int, names: tuple[str, ...], ra
         echo(f"Serving {memory.workspace} at http://{address}:{port}/mcp")
         if not is_local:
             echo(f"It answers to {', '.join(hosts)}. It has no TLS of its own.", err=True)
+        memory.start_serving()
         with memory.view() as view:
             view.load_search()
         with syncing(memory):

@@ -82,4 +82,6 @@ def purge_command(place: Place, ids: tuple[str, ...], yes: bool, as_json: bool) 
 def _why_it_remains(name: str) -> str:
     if name.startswith("memory/"):
         return "memory/ is never written, so edit that file yourself"
-    return "another text repeats it, or the file cannot be read"
+    if name.endswith(".md") and name.startswith(("memories/", "conversations/", "pruned/", "topics/", "MEMORY.md")):
+        return "another text repeats it, or the file is unreadable or in conflict"
+    return "it is a backup or another program's file, so edit or delete it yourself"

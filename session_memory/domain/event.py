@@ -4,13 +4,14 @@ import hashlib
 import json
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import MISSING, dataclass, field, fields
 from datetime import datetime
 from typing import Any
 
 SCOPES = ("user", "project", "org")  # from the narrowest audience to the widest
 RECALLED_KINDS = ("event", "summary", "turn")
+_LINK_KIND = "link"
 
 # Crockford's base 32: no letter that a reader could take for a digit. Format 1 fixes the alphabet and the length.
 _ID_ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
@@ -125,6 +126,23 @@ def targets_of(event: Event) -> tuple[str, ...]:
     return *event.supersedes, *event.retracts
 
 
+def link_of(event: Event) -> Event:
+    """Return what stands in for a correction or retraction that cannot be read, so that its targets stay hidden."""
+    if event.kind == _LINK_KIND:
+        return event
+    return Event(
+        id=derived_id(_LINK_KIND, event.id),
+        timestamp=event.timestamp,
+        category="Link",
+        content="Unreadable",
+        source=event.source,
+        kind=_LINK_KIND,
+        supersedes=event.supersedes,
+        retracts=event.retracts,
+        purged=event.purged,
+    )
+
+
 def file_of(event: Event) -> str:
     """Return the file that holds a stored entry, which is its `source` without the line."""
     return event.source.rpartition(":")[0]
@@ -136,6 +154,20 @@ def cited_ids(text: str) -> tuple[str, ...]:
     for citation in _CITATION.findall(text):
         ids += ID.findall(citation)
     return tuple(dict.fromkeys(ids))
+
+
+def unciting(text: str, may_cite: Callable[[str], bool]) -> str:
+    """Return a text in which each id that it may not cite has escaped brackets, and so is mere text."""
+
+    def rewritten(citation: re.Match[str]) -> str:
+        ids = ID.findall(citation[1])
+        kept = [id for id in ids if may_cite(id)]
+        if kept == ids:
+            return citation[0]
+        escaped = ", ".join(id for id in ids if id not in kept)
+        return rf"[{', '.join(kept)}] \[{escaped}\]" if kept else rf"\[{escaped}\]"
+
+    return _CITATION.sub(rewritten, text)
 
 
 def _id_from(data: bytes) -> str:

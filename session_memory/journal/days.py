@@ -5,6 +5,7 @@ from datetime import date
 from typing import NamedTuple
 
 DAY_FOLDERS = ("memories", "conversations")
+JOURNAL_FOLDERS = (*DAY_FOLDERS, "pruned")  # those in which the product keeps its entries
 
 # "memories/2026-03-15.laptop-3fa9c1.2.md", in which only the day is required
 _NAME = re.compile(

@@ -12,6 +12,7 @@ first is indented, so content can never pass for a heading, a bullet or a seal.
 import json
 import logging
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
@@ -54,8 +55,9 @@ class Entry(NamedTuple):
 
     event: Event
     lines: range
-    former_ids: tuple[str, ...] = ()  # what the first release called this text, where it read it differently
+    former_ids: tuple[str, ...] = ()  # what this text is called where it is read differently
     shorter_ids: tuple[str, ...] = ()  # what it may have been called before lines were added to it
+    is_damaged: bool = False  # it is one of ours, and had to be put together again
 
 
 class Gap(NamedTuple):
@@ -112,10 +114,37 @@ def has_text(lines: Sequence[str]) -> bool:
     return any(map(str.strip, lines))
 
 
+def unfenced(lines: Sequence[str]) -> Iterator[int]:
+    """Yield the numbers of the lines that lie outside a person's code fences. One left open ends at our next entry."""
+    is_fenced = False
+    for number, line in enumerate(lines):
+        if line.startswith(("```", "~~~")):
+            is_fenced = not is_fenced
+        elif is_fenced:
+            is_fenced = not _HEADING.match(line)
+        else:
+            yield number
+
+
+def with_former_ids(entries: Sequence[Entry], former: Sequence[Entry]) -> list[Entry]:
+    """Return entries that also go by the ids which another reading of the same file gave to their lines."""
+    current = {entry.event.id for entry in entries}
+    ids_by_line: defaultdict[int, list[str]] = defaultdict(list)
+    for entry in former:
+        if entry.event.id not in current:
+            for number in entry.lines:
+                ids_by_line[number] += [entry.event.id, *entry.former_ids]
+    found = []
+    for entry in entries:
+        ids = [id for number in entry.lines for id in ids_by_line.get(number, ())]
+        found.append(entry._replace(former_ids=tuple(dict.fromkeys([*entry.former_ids, *ids]))))
+    return found
+
+
 def sealed_entries(name: str, lines: Sequence[str], first_line: int = 0) -> Iterator[Entry]:
     """Yield the product's own entries among `lines`, which start at `first_line` of the file `name`.
 
-    An entry that was damaged by hand is left out, to be read like any other note.
+    An entry that was damaged by hand is left out, for journal/mending.py.
     """
     heading = None
     start = 0

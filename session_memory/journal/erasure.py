@@ -1,89 +1,171 @@
-"""Taking an event's text out of the files, and out of whatever was derived from it."""
+"""Taking an event's text out of one file, and out of whatever in it was derived from that event."""
 
 import re
-from collections.abc import Collection, Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
+from functools import cached_property
 
 from session_memory.domain import times
-from session_memory.domain.event import Event
+from session_memory.domain.access import Audience
+from session_memory.domain.event import Event, cited_ids
 from session_memory.journal.entry import Entry, format_entry
 from session_memory.journal.reader import read_entries
-from session_memory.journal.topics import TopicFile, is_long_term, long_term_entries, without_statements
+from session_memory.journal.topics import TopicFile, long_term_entries, topic_path, without_statements
 
 # One line with its line end, so that the lines that stay keep theirs
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n|\Z)")
-_SHORTEST_SOUGHT = 4  # a shorter text occurs almost everywhere, so it is not looked for
+_WORD = re.compile(r"[^\W_]+")
+_SHORTEST_SOUGHT = 4  # a shorter text or word occurs almost everywhere, so it is not looked for
 _SHORTEST_ERASED = 12  # a shorter text may occur by chance, so its copies are reported but not erased
+_SHORTEST_CUT = 6  # a shorter start of a word is as likely a word of its own
 _PURGED = "[purged]"
+_NO_TOPIC = "purged"  # what a revision is then said to be of
 
 
-def quotable(contents: Iterable[str]) -> list[str]:
-    """Return the texts to look for in other files: each content as written and on one line, longest first."""
-    forms = set()
-    for content in contents:
-        forms.add(content)
-        forms.add(_one_line(content))
-    sought = [form for form in forms if len(form) >= _SHORTEST_SOUGHT]
-    return sorted(sought, key=len, reverse=True)
+def words_of(text: str) -> set[str]:
+    """Return the words of a text or of a topic's name, in lower case."""
+    return set(_WORD.findall(text.casefold()))
 
 
-@dataclass(frozen=True)
+def has_word(words: Collection[str], word: str) -> bool:
+    """Tell whether a word of a topic's name or description is one of these, or one that was cut short."""
+    if word in words:
+        return True
+    return len(word) >= _SHORTEST_CUT and any(each.startswith(word) for each in words)
+
+
 class Erasure:
-    """The events that a purge erases, and their texts as `quotable` gives them. It changes no file itself."""
+    """What one purge erases. It changes no file itself.
 
-    ids: Collection[str]
-    texts: list[str]
+    Attributes:
+        targets: The events that the purge was asked for, as far as the files still hold them.
+        ids: Their ids, and that of every entry which rests on one of them.
+    """
+
+    def __init__(self, targets: Sequence[Event], ids: Collection[str]) -> None:
+        self.targets = targets
+        self.ids = ids
+        self._quotes = {event.id: _one_line(event.content) for event in targets}
+
+    @cached_property
+    def words(self) -> set[str]:
+        """The words of the targets' contents and tags."""
+        return words_of(" ".join(text for event in self.targets for text in (event.content, *event.tags)))
 
     def concerns(self, text: str) -> bool:
         """Tell whether a text names or quotes one of the events."""
         return any(id in text for id in self.ids) or self.quoted_in(text)
 
     def quoted_in(self, text: str) -> bool:
-        """Tell whether a text quotes one of the events, however its lines are wrapped."""
+        """Tell whether a text quotes one of the targets, however its lines are wrapped."""
         flat = _one_line(text)
-        return any(quote in flat for quote in self.texts)
+        return any(quote in flat for quote in self._quotes.values() if len(quote) >= _SHORTEST_SOUGHT)
 
-    def applied(self, name: str, text: str) -> str:
-        """Return the new text of the file `name`. Lines that do not concern the events stay as they are."""
-        if is_long_term(name):
-            return self._applied_to_topic(name, text)
-        return self._without_entries(text, read_entries(name, text, times.now()))
+    def cited_in(self, text: str) -> bool:
+        """Tell whether a statement of a text rests on one of the events."""
+        return any(id in self.ids for id in cited_ids(text))
 
-    def scrubbed(self, text: str) -> str:
-        """Return derived text without the statements that cite the events, and with `[purged]` for each quote."""
-        text = without_statements(text, lambda id: id in self.ids)
-        for quote in self.texts:
-            if len(quote) >= _SHORTEST_ERASED:
-                text = text.replace(quote, _PURGED)
-        return text
+    def copied_in(self, text: str) -> bool:
+        """Tell whether a text holds one of the entries, a quotation of a target, or a statement that cites one."""
+        return any(f'"id":"{id}"' in text for id in self.ids) or self.quoted_in(text) or self.cited_in(text)
 
-    def _applied_to_topic(self, name: str, text: str) -> str:
-        statements = long_term_entries(name, text, times.now())
-        erased = [entry for entry in statements if entry.event.id in self.ids]
-        text = self._without_entries(text, erased)
-        file = TopicFile.parse(name, text)
-        if any(id in self.ids for id in file.cites):  # all of our text rests on an erased event
-            text = file.emptied().stored()
-        return self.scrubbed(text)
+    def cleared_log(self, name: str, text: str, has_topic: Callable[[str], bool], *, keep_targets: bool) -> str:
+        """Return a log without the erased entries, and with those that derive from them rewritten.
 
-    def _without_entries(self, text: str, entries: Iterable[Entry]) -> str:
-        """Remove the erased entries, and rewrite those that derive from them."""
+        `has_topic` tells whether a topic's path is still in use. Lines that do not concern the events stay as they are.
+        """
         lines = _LINE.findall(text)
-        for event, span, *_ in entries:
-            if event.id in self.ids:
-                _overwrite(lines, span, "")
+        for entry, added in _with_added_bullets(read_entries(name, text, times.now())):
+            new_events = [self._remainder(each.event, has_topic, keep_targets) for each in (entry, *added)]
+            if new_events == [each.event for each in (entry, *added)]:
                 continue
-            content = self._remaining_content(event)
-            if content != event.content:
-                _overwrite(lines, span, format_entry(replace(event, content=content)))
+            if new_events[0] is None:  # a person's bullets stay, without the tags that they had from the entry
+                new_events = [each and replace(each, tags=()) for each in new_events]
+            _overwrite(lines, entry.lines, "\n".join(format_entry(each) for each in new_events if each))
         return "".join(lines)
 
-    def _remaining_content(self, event: Event) -> str:
+    def cleared_topic(self, name: str, text: str, *, is_derived: bool, keep_targets: bool) -> str:
+        """Return a topic or MEMORY.md without what rests on the events, and with `[purged]` where it quotes one.
+
+        `is_derived` says whether it cites one of them, or once did.
+        """
+        file = TopicFile.parse(name, text)
+        statements = long_term_entries(name, text, times.now())
+        own = [entry for entry in statements if entry.event.id in self._quotes]
+        if own and keep_targets:
+            return text
+        sources = [event for event in self.targets if is_derived or _has_same_readers(event, file.audience)]
+
+        lines = _LINE.findall(text)
+        for entry in own:
+            _overwrite(lines, entry.lines, "")
+        text = "".join(lines)
+        if any(id in self.ids for id in file.cites):  # all of our text rests on an erased event
+            text = TopicFile.parse(name, text).emptied().stored()
+        text = self.scrubbed(text, sources)
+        file = TopicFile.parse(name, text)
+        if sources and self._gives_away(file, is_derived):
+            return replace(file, description="").stored()
+        return text
+
+    def rests_on(self, file: TopicFile, text: str) -> bool:
+        """Tell whether a topic cites one of the events, as a whole or in a statement."""
+        return self.cited_in(text) or any(id in self.ids for id in file.cites)
+
+    def scrubbed(self, text: str, sources: Sequence[Event]) -> str:
+        """Return a text less the statements that cite the events, and with `[purged]` where it quotes `sources`."""
+        text = without_statements(text, lambda id: id in self.ids)
+        flat = _one_line(text)
+        for quote in sorted((self._quotes[event.id] for event in sources), key=len, reverse=True):
+            if len(quote) >= _SHORTEST_ERASED and quote in flat:
+                text = re.sub(r"\s+".join(map(re.escape, quote.split())), _PURGED, text)
+        return text
+
+    def _gives_away(self, file: TopicFile, is_derived: bool) -> bool:
+        """Tell whether a topic's description still says something that only the events said."""
+        if not is_derived:
+            return self.quoted_in(file.description)
+        only_there = words_of(file.description) - words_of(file.parts.shown())
+        return any(has_word(self.words, word) for word in only_there if len(word) >= _SHORTEST_SOUGHT)
+
+    def _remainder(self, event: Event, has_topic: Callable[[str], bool], keep_targets: bool) -> Event | None:
+        """Return what stays of an entry, if anything."""
+        if event.id in self.ids:
+            return event if keep_targets and event.id in self._quotes else None
         if not event.purged and any(id in self.ids for id in event.retracts):
-            return "Forgotten"  # the reason often repeats the text
-        if event.kind in ("summary", "revision"):
-            return self.scrubbed(event.content) or _PURGED
-        return event.content
+            return replace(event, content="Forgotten")  # the reason often repeats the text
+        if event.kind not in ("summary", "revision"):
+            return event
+
+        is_derived = self.cited_in(event.content)
+        sources = [target for target in self.targets if is_derived or _may_quote(event, target)]
+        if event.topic and not has_topic(topic_path(Audience.of(event), event.topic)):
+            is_named_after = any(has_word(self.words, word) for word in words_of(event.topic))
+            if is_derived or (sources and is_named_after):
+                event = replace(event, topic=_NO_TOPIC)
+        return replace(event, content=self.scrubbed(event.content, sources) or _PURGED)
+
+
+def _has_same_readers(target: Event, audience: Audience) -> bool:
+    """A text that does not cite an event can only be taken for a copy if it is its author's, or for its readers."""
+    return audience in (Audience.of(target), Audience("user", target.actor))
+
+
+def _may_quote(entry: Event, target: Event) -> bool:
+    if target.dated and entry.timestamp < target.timestamp:
+        return False
+    return entry.actor == target.actor or _has_same_readers(target, Audience.of(entry))
+
+
+def _with_added_bullets(entries: Sequence[Entry]) -> list[tuple[Entry, list[Entry]]]:
+    """Pair each entry with the bullets that a person added inside it."""
+    hosts: list[tuple[Entry, list[Entry]]] = []
+    for entry in entries:
+        if hosts and entry.lines.start in hosts[-1][0].lines:
+            hosts[-1][1].append(entry)
+        else:
+            hosts.append((entry, []))
+    return hosts
 
 
 def _overwrite(lines: list[str], span: range, text: str) -> None:

@@ -15,10 +15,13 @@ from typing import NamedTuple
 from session_memory.domain import times
 from session_memory.domain.errors import StorageError
 from session_memory.domain.event import Event
-from session_memory.journal.entry import sealed_entries, split_lines
-from session_memory.journal.reader import read_entries
+from session_memory.journal import flaws
+from session_memory.journal.entry import Entry, sealed_entries, split_lines
+from session_memory.journal.mending import links_in
+from session_memory.journal.reader import read_entries, start_of_file
 from session_memory.journal.topics import is_long_term, long_term_entries
 from session_memory.journal.workspace import (
+    BLOT,
     CHANGES_FILE,
     MEMORY_FILE,
     SEARCHED_FOLDERS,
@@ -46,14 +49,21 @@ class Position(NamedTuple):
     digest: str = ""
     lines: int = 0
     problem: str = ""  # why it could not be read
+    flaw: str = ""  # what a person should put right, though it was read
 
 
 class Change(NamedTuple):
-    """The events of a file that has changed. A file that is gone or cannot be read has none."""
+    """The entries of a file that has changed. One that is gone has none, and one that cannot be read only links."""
 
     name: str
-    events: list[Event]
-    appended: bool = False  # the events follow the file's known ones; otherwise they replace them
+    entries: list[Entry]
+    appended: bool = False  # the entries follow the file's known ones; otherwise they replace them
+    is_shut: bool = False  # not even its links could be read, so those that were known still hold
+
+    @property
+    def events(self) -> list[Event]:
+        """The event of each entry."""
+        return [entry.event for entry in self.entries]
 
 
 class Follower:
@@ -69,12 +79,13 @@ class Follower:
         self._scanned_at = _NEVER
         self._announced_bytes = 0  # how much of `.changes` has been taken in
         self._folder_problems: list[str] = []
+        self._skipped: list[str] = []  # the files that lie among the searched ones, and are not Markdown
 
     @property
     def warnings(self) -> list[str]:
-        """One sentence for each folder and file that could not be read."""
-        file_problems = [position.problem for position in self.positions.values() if position.problem]
-        return self._folder_problems + file_problems
+        """A sentence or two for each folder and file that could not be read, or that has a flaw."""
+        about_files = [position.problem or position.flaw for position in self.positions.values()]
+        return [*self._folder_problems, *filter(None, about_files), *flaws.about_skipped(self._skipped)]
 
     def fork(self) -> "Follower":
         """Return another follower, which goes on from here by itself."""
@@ -136,6 +147,8 @@ class Follower:
         except (OSError, StorageError):
             _log.debug("%s cannot be read, so all files are looked at.", CHANGES_FILE, exc_info=True)
             return None
+        if BLOT in data:
+            return None
         names = map(os.fsdecode, data.splitlines())
         return {name for name in names if _is_searched(name)}
 
@@ -143,6 +156,7 @@ class Follower:
         """Return the signature of every searched file, and note the folders that cannot be read."""
         found: dict[str, Signature] = {}
         self._folder_problems = []
+        self._skipped = []
         folders = list(SEARCHED_FOLDERS)
         for folder in folders:  # grows as subfolders are found
             try:
@@ -165,8 +179,12 @@ class Follower:
                 name = f"{folder}/{entry.name}"
                 if _is_searched(name) and not entry.is_dir(follow_symlinks=False):
                     found[name] = _signature_at(entry.path)
-                elif not entry.name.startswith(".") and entry.is_dir():
+                elif entry.name.startswith("."):
+                    continue
+                elif entry.is_dir():
                     folders.append(name)
+                else:
+                    self._skipped.append(name)
 
     def _differing(self, found: dict[str, Signature]) -> set[str]:
         """Return the files that are gone, new or perhaps changed."""
@@ -201,18 +219,30 @@ class Follower:
             text = decode(name, data)
         except (StorageError, OSError) as error:
             self.positions[name] = Position(settled, problem=str(error))
-            return None if old.problem else Change(name, [])
+            return self._salvage(name)
 
-        self.positions[name] = Position(settled, len(data), digest, _count_line_ends(text))
-        modified = times.file_time(status.st_mtime)
+        position = Position(settled, len(data), digest, _count_line_ends(text))
+        appended = None if is_long_term(name) else _appended_entries(name, old, data)
+        if appended is not None:
+            self.positions[name] = position._replace(flaw=old.flaw)
+            return Change(name, appended, appended=True)
+        read = long_term_entries if is_long_term(name) else read_entries
+        entries = read(name, text, times.file_time(status.st_mtime))
+        self.positions[name] = position._replace(flaw=flaws.flaw_of(name, text, entries))
+        return Change(name, entries)
+
+    def _salvage(self, name: str) -> Change:
+        """Read only the corrections and retractions of a file, since what they hide must not show again."""
         if is_long_term(name):
-            entries = long_term_entries(name, text, modified)
-        else:
-            appended = _appended_events(name, old, data)
-            if appended is not None:
-                return Change(name, appended, appended=True)
-            entries = read_entries(name, text, modified)
-        return Change(name, [entry.event for entry in entries])
+            return Change(name, [])
+        try:
+            _check_name(name)
+            modified = times.file_time(os.lstat(self._workspace.root / name).st_mtime)
+            links = list(links_in(name, self._workspace.lossy_lines(name), start_of_file(name, modified)))
+        except (StorageError, OSError):
+            _log.debug("Not even the links of %a can be read.", name, exc_info=True)
+            return Change(name, [], is_shut=True)
+        return Change(name, links)
 
     def _drop(self, name: str) -> Change | None:
         if name not in self.positions:
@@ -221,8 +251,8 @@ class Follower:
         return Change(name, [])
 
 
-def _appended_events(name: str, old: Position, data: bytes) -> list[Event] | None:
-    """Return the new events, if the file only grew by whole entries of ours.
+def _appended_entries(name: str, old: Position, data: bytes) -> list[Entry] | None:
+    """Return the new entries, if the file only grew by whole entries of ours.
 
     Anything else may change what came before, and gives None.
     """
@@ -237,7 +267,7 @@ def _appended_events(name: str, old: Position, data: bytes) -> list[Event] | Non
     for number, line in enumerate(lines, old.lines):
         if line and number not in covered:
             return None
-    return [entry.event for entry in entries]
+    return entries
 
 
 def _is_searched(name: str) -> bool:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from session_memory.domain import times
 from session_memory.domain.errors import StorageError
 from session_memory.domain.event import Event
+from session_memory.journal.conflicts import has_conflict, sides
 from session_memory.journal.entry import format_entry, split_lines
 from session_memory.journal.reader import read_entries
 from session_memory.journal.workspace import RECENT_FILE, Workspace
@@ -78,6 +79,15 @@ def find_edits(data: bytes) -> Edits:
         text = "\n".join(split_lines(data.decode("utf-8-sig")))
     except UnicodeDecodeError:
         return Edits([], other=True)
+    if not has_conflict(text):
+        return _edits_in(text)
+    lines = text.split("\n")
+    ours, theirs = (_edits_in("\n".join(lines[number] for number in side)) for side in sides(lines))
+    typed = {event.id: event for event in (*ours.typed, *theirs.typed)}
+    return Edits(list(typed.values()), ours.other or theirs.other)
+
+
+def _edits_in(text: str) -> Edits:
     written = _written_checksum(text)
     text = _FRAME.sub("", text)
     if _checksum(text) == written:

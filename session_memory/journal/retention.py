@@ -42,6 +42,7 @@ def move_expired(workspace: Workspace) -> list[str]:
     with workspace.lock():
         files = expired(workspace)  # another process may have moved them meanwhile
         for name, file in files.items():
+            workspace.check_no_merge(name)
             _move(workspace, name, file)
     return list(files)
 
@@ -51,11 +52,11 @@ def delete(workspace: Workspace, name: str, file: DayFile, keep: Collection[str]
 
     Return False if that left nothing to erase.
     """
+    workspace.check_no_merge(name)
     entries = read_entries(name, workspace.read_text(name), times.now())
     kept = [entry.event for entry in entries if entry.event.id in keep]
     if not kept:
-        workspace.path(name).unlink()
-        workspace.announce([name])
+        workspace.delete(name)
         return True
     if len(kept) == len(entries):
         return False

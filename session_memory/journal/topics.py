@@ -25,6 +25,7 @@ _MARKER = re.compile(r"\s*<!-- session-memory (begin|end)\b.*-->\s*")
 _PATH = re.compile(
     r"topics/(?:(?P<group>members|projects)/(?P<owner>[^/]+)/|(?P<org>org)/)?(?P<name>.+)\.md", re.I | re.S
 )
+_OUR_KEYS = ("name", "description", "project", "cites")  # of a topic's front matter
 # Capitals are escaped too: to most laptops' disks, Ada and ada are one folder.
 _ESCAPED_IN_FOLDER = re.compile(r"[^a-z0-9_-]")
 
@@ -107,6 +108,11 @@ class TopicFile:
         """The product's part of the topic."""
         return "\n".join(self.parts.ours).strip()
 
+    @property
+    def is_empty(self) -> bool:
+        """Whether the topic has no text, and in its front matter nothing that a person added."""
+        return not self.parts.shown().strip() and not self._persons_header()
+
     def emptied(self) -> "TopicFile":
         """Return the topic with only what a person wrote: no text, description or citations of the product's."""
         return replace(self, description="", cites=(), parts=self.parts.with_ours(""))
@@ -116,19 +122,23 @@ class TopicFile:
 
         Our keys in the front matter are replaced line by line, which keeps a person's keys and comments.
         """
-        ours = {"name": self.name, "description": self.description, "project": self.project, "cites": self.cites}
         header = []
-        for key, value in ours.items():
+        for key in _OUR_KEYS:
+            value = getattr(self, key)
             if value:
                 header.append(f"{key}: {json.dumps(value, ensure_ascii=False)}")
+        return "\n".join(["---", *header, *self._persons_header(), "---", "", self.parts.stored()])
+
+    def _persons_header(self) -> list[str]:
+        lines = []
         key = ""
         for line in self.header:
             continues_value = line.startswith((" ", "\t", "- "))
             if not continues_value:
                 key = line.partition(":")[0].strip()
-            if key not in ours:
-                header.append(line)
-        return "\n".join(["---", *header, "---", "", self.parts.stored()])
+            if key not in _OUR_KEYS:
+                lines.append(line)
+        return lines
 
 
 def topic_path(audience: Audience, name: str) -> str:

@@ -11,20 +11,22 @@ import filelock
 
 from session_memory.domain.config import CONFIG_FILE, Config, parse_config
 from session_memory.domain.errors import StorageError
-from session_memory.system.files import replace_file
+from session_memory.system.files import replace_file, sync_folder
+from session_memory.system.merges import unfinished_merge
 from session_memory.system.settings import read_object
 
 SEARCHED_FOLDERS = ("memories", "memory", "conversations", "pruned", "topics")
 MEMORY_FILE = "MEMORY.md"
 RECENT_FILE = "RECENT_EVENTS.md"
+LOCK_FILE = ".lock"
 CHANGES_FILE = ".changes"
+BLOT = b"\0"  # stands in that file for names that were taken out
 MAX_FILE_BYTES = 50_000_000  # a file is read whole, so this bounds the memory that one can take
 
-_LOCK_FILE = ".lock"
 _LOCK_SECONDS = 60  # a holder that takes longer is taken to be stuck
 _LOCK_POLL_SECONDS = 0.002  # a write holds the lock briefly, so a waiting one should try again soon
 _MAX_CHANGES_BYTES = 64_000  # then the list starts afresh, which costs each follower one scan
-_NOT_FOR_GIT = (_LOCK_FILE, CHANGES_FILE, ".*.tmp", "recovered/", "audit/")
+_NOT_FOR_GIT = (LOCK_FILE, CHANGES_FILE, ".*.tmp", "recovered/", "audit/")
 
 Signature = tuple[int, int, int, int]
 
@@ -44,23 +46,46 @@ def decode(name: str, data: bytes) -> str:
 
 
 class Workspace:
-    """The folder that holds a memory's files. It is created if it is missing.
+    """The folder that holds a memory's files.
 
     Its methods take a file's `name`: the path from `root`, with forward slashes.
     """
 
     def __init__(self, root: Path) -> None:
-        try:
-            root.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise StorageError(f"workspace: {root} cannot be used as a folder: {error.strerror}.") from None
         self.root = root.resolve()
         self._threads = threading.RLock()
         self._processes = filelock.FileLock(
-            self.root / _LOCK_FILE, _LOCK_SECONDS, thread_local=False, poll_interval=_LOCK_POLL_SECONDS
+            self.root / LOCK_FILE, _LOCK_SECONDS, thread_local=False, poll_interval=_LOCK_POLL_SECONDS
         )
         # One value, so that no thread sees the signature of one file with the config of another.
         self._config: tuple[Signature | None, Config] = (None, Config())
+
+    def create(self) -> bool:
+        """Make the folder if it is missing, and say whether it was. Nothing else ever makes it."""
+        try:
+            was_missing = not self.root.exists()
+            self.root.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise StorageError(f"workspace: {self.root} cannot be used as a folder: {error.strerror}.") from None
+        return was_missing
+
+    def check_present(self) -> None:
+        """Raise StorageError if the folder has gone. Making it again would split the memory in two."""
+        if not os.path.isdir(self.root):
+            raise StorageError(
+                f"{self.root} was moved or deleted while it was open. Move it back, or restart with its new path."
+            )
+
+    def merge_in_progress(self) -> int | None:
+        """Return a number for the merge or rebase that git has begun in this folder's repository, or else None."""
+        return unfinished_merge(self.root)
+
+    def check_no_merge(self, name: str) -> None:
+        """Raise StorageError if git is in the middle of a merge, whose abort would undo a change to this file."""
+        if self.merge_in_progress() and os.path.lexists(self.root / name):
+            raise StorageError(
+                f"git is in the middle of a merge or rebase, so {name} is left alone. Finish or abort it."
+            )
 
     def path(self, name: str) -> Path:
         """Return the path for a name. Raise StorageError if it is a link, lies behind one or leaves the workspace.
@@ -103,10 +128,29 @@ class Workspace:
         """Return a file's text, or "" when there is no such file. Raise StorageError if it cannot be read as UTF-8."""
         return decode(name, self.read(name))
 
+    def lossy_lines(self, name: str) -> Iterator[str]:
+        """Give the lines of a file of any size and encoding, as far as they are UTF-8. It may raise OSError too."""
+        if self.status(name) is None:
+            return
+        with (self.root / name).open(encoding="utf-8", errors="replace") as file:
+            yield from iter(lambda: file.readline(MAX_FILE_BYTES), "")
+
     def replace(self, name: str, text: str) -> None:
         """Replace a file durably and announce it. Call with the lock held."""
         replace_file(self.path(name), text.encode())
         self.announce([name])
+
+    def delete(self, name: str) -> None:
+        """Delete a file durably and announce it. Call with the lock held."""
+        path = self.path(name)
+        path.unlink()
+        sync_folder(path.parent)
+        self.announce([name])
+
+    def blot_out_changes(self) -> None:
+        """Take the names out of the list of changed files. It keeps its length, by which followers know their place."""
+        length = len(self.read(CHANGES_FILE))
+        replace_file(self.path(CHANGES_FILE), BLOT * (length + 1) + b"\n", durable=False)
 
     def announce(self, names: Iterable[str]) -> None:
         """List changed files where every process looks on every call, which spares them a scan of all files."""
@@ -123,7 +167,8 @@ class Workspace:
         """
         try:
             with self._threads:
-                self.status(_LOCK_FILE)  # raises if it is a link
+                self.check_present()
+                self.status(LOCK_FILE)  # raises if it is a link
                 with self._processes:
                     yield
         except filelock.Timeout:

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from session_memory.domain.errors import StorageError
 from session_memory.domain.event import Event
+from session_memory.journal.conflicts import has_conflict
 from session_memory.journal.days import DayFile
 from session_memory.journal.entry import file_header, format_entry
 from session_memory.journal.workspace import MAX_FILE_BYTES, Workspace
@@ -69,15 +70,14 @@ def machine_name(workspace: Workspace) -> str:
     host = node.partition(".")[0].lower()
     host = re.sub(r"[^a-z0-9]+", "-", host)
     host = host.lstrip("0123456789-")[:_HOST_CHARACTERS]  # in a day file's name it must start with a letter
-    clone = repr((node, workspace.root.as_posix(), workspace.root.stat().st_ino))
-    digest = hashlib.sha256(clone.encode()).hexdigest()[:_CLONE_DIGITS]
+    digest = _short_digest((node, workspace.root.as_posix(), workspace.root.stat().st_ino))
     return f"{host or 'host'}-{digest}"
 
 
 def _lay_out(workspace: Workspace, events: Sequence[Event], known_files: Sequence[str]) -> list[_Addition]:
     """Decide which file each event goes to, without writing anything."""
     config = workspace.config()
-    machine = machine_name(workspace) if config.file_per_machine else ""
+    machine = _mark_in_names(workspace)
     days: dict[DayFile, list[_Addition]] = {}
     for event in events:
         folder = "conversations" if event.kind == "turn" else "memories"
@@ -96,6 +96,19 @@ def _lay_out(workspace: Workspace, events: Sequence[Event], known_files: Sequenc
     return additions
 
 
+def _mark_in_names(workspace: Workspace) -> str:
+    """Return what stands after the day in the names of the files that are written now, if anything."""
+    merge = workspace.merge_in_progress()
+    if merge:
+        # Aborting it resets every file that git tracks, so these entries go to one that no commit has.
+        return f"merge-{_short_digest((machine_name(workspace), merge))}"
+    return machine_name(workspace) if workspace.config().file_per_machine else ""
+
+
+def _short_digest(value: object) -> str:
+    return hashlib.sha256(repr(value).encode()).hexdigest()[:_CLONE_DIGITS]
+
+
 def _last_part(first_part: DayFile, known_files: Sequence[str]) -> DayFile:
     stem = first_part.name.removesuffix("md")
     last = first_part
@@ -109,7 +122,7 @@ def _last_part(first_part: DayFile, known_files: Sequence[str]) -> DayFile:
 
 
 def _start_addition(workspace: Workspace, file: DayFile) -> _Addition:
-    file, text = _first_readable_part(workspace, file)
+    file, text = _first_sound_part(workspace, file)
     if not text:
         return _Addition(file, events=0, size=0, lead=file_header(file.day) + "\n")
     # Editors often drop the final newline; without one our heading would join the person's last line.
@@ -117,16 +130,19 @@ def _start_addition(workspace: Workspace, file: DayFile) -> _Addition:
     return _Addition(file, events=len(_EVENT_BULLET.findall(text)), size=len(text.encode()), lead=lead)
 
 
-def _first_readable_part(workspace: Workspace, file: DayFile) -> tuple[DayFile, str]:
-    """Return a part and its text. A file that cannot be read stays as it is, and the day goes on in the next part."""
+def _first_sound_part(workspace: Workspace, file: DayFile) -> tuple[DayFile, str]:
+    """Return a part and its text. One that is unreadable or in conflict is left, and the day goes on after it."""
     while True:
         try:
-            return file, workspace.read_text(file.name)
+            text = workspace.read_text(file.name)
         except StorageError:
             if not os.path.lexists(workspace.root / file.name):
                 raise
             _log.debug("%s cannot be read, so the day goes on in its next part.", file.name, exc_info=True)
-            file = file.next()
+        else:
+            if not has_conflict(text):
+                return file, text
+        file = file.next()
 
 
 @contextlib.contextmanager
@@ -159,7 +175,7 @@ def _take_back(workspace: Workspace, name: str, path: Path, old_size: int | None
         else:
             os.truncate(path, old_size)
     except OSError:
-        _log.debug("A failed write to %s could not be taken back.", name, exc_info=True)
+        _log.warning("A failed write to %s could not be taken back.", name, exc_info=True)
     try:
         workspace.announce([name])
     except (OSError, StorageError):

@@ -82,6 +82,7 @@ class _Connection:
                 from session_memory.sync.background import syncing  # noqa: PLC0415
 
                 self._memory = self._to_close.enter_context(Memory(self._workspace, project=self._project))
+                self._memory.start_serving()
                 self._to_close.enter_context(syncing(self._memory))
             return self._memory
 

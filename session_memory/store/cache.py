@@ -109,7 +109,8 @@ class Cache:
             self.refresh(scan=True)
             snapshot.delete(self._folder)
             self.search.scrub()
-            self._saved_changes = self.catalog.change_count - len(self.catalog.row_of)  # every row is unsaved again
+            if len(self.catalog.row_of) >= _WORTH_SAVING:
+                self._save_catalog(always=True)
 
     def close(self) -> None:
         """Stop any download of the model, and close the search index's files."""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from session_memory.domain import arguments, times
 from session_memory.domain.access import Audience
-from session_memory.domain.errors import InputError
+from session_memory.domain.errors import InputError, StorageError
 from session_memory.domain.event import RECALLED_KINDS, Event, new_id
 from session_memory.store.caller import Caller
 from session_memory.store.transaction import Transaction
@@ -24,7 +24,7 @@ def forget(transaction: Transaction, ids: Sequence[str], reason: str) -> None:
     retractions = []
     for id in ids:
         target = _target(transaction, id)
-        if not transaction.view.is_forgotten(id):
+        if not transaction.stored.is_retracted(target.id):
             retractions.append(_retraction(transaction.caller, target, reason or "Forgotten"))
     transaction.append(retractions)
     transaction.update_overview()
@@ -33,6 +33,7 @@ def forget(transaction: Transaction, ids: Sequence[str], reason: str) -> None:
 def purge(transaction: Transaction, ids: Sequence[str]) -> list[str]:
     """Erase entries and all that rests on them, and return the files that may still hold their text."""
     stored = transaction.stored
+    ids = [stored.current_id(id) for id in ids]
     for id in ids:
         if id not in stored and not stored.is_purged(id):
             raise unknown_id("ids", id)
@@ -46,11 +47,17 @@ def purge(transaction: Transaction, ids: Sequence[str]) -> list[str]:
             markers.append(_retraction(transaction.caller, target, "Purged", purged=True))
     # The markers go first: if the process dies, the events are hidden, and a second purge finishes the work.
     transaction.append(markers)
-    return transaction.erase(ids)
+    try:
+        return transaction.erase(ids)
+    except OSError as error:
+        raise StorageError(
+            f"The purge has not finished: {error.filename or 'a file'} cannot be written ({error.strerror}). "
+            "The events are hidden. Run the same purge again to erase them."
+        ) from error
 
 
 def _target(transaction: Transaction, id: str) -> Event:
-    target = transaction.stored.get(id)
+    target = transaction.stored.get(transaction.stored.current_id(id))
     if not target or target.kind not in RECALLED_KINDS:
         raise unknown_id("ids", id)
     member = transaction.caller.member

@@ -5,6 +5,7 @@ import json
 import sqlite3
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from typing import Any, NamedTuple
 
 from session_memory.domain import arguments, limits, times
@@ -141,7 +142,7 @@ def _valid(event: Event) -> Event:
     return replace(
         event,
         extra=_valid_extra(event),
-        timestamp=times.moment("timestamp", event.timestamp),
+        timestamp=_valid_time(event.timestamp),
         content=arguments.required_text("content", event.content, _MAX_STORED),
         tags=arguments.tags(event.tags),
         importance=arguments.whole_number("importance", event.importance, limits.USUAL_IMPORTANCE, *limits.IMPORTANCE),
@@ -158,6 +159,12 @@ def _valid(event: Event) -> Event:
         purged=event.purged is True,
         dated=event.dated is not False,
     )
+
+
+def _valid_time(timestamp: datetime) -> datetime:
+    """It keeps its offset, which says what the clock showed, and on which day, where the entry was written."""
+    local = times.moment("timestamp", timestamp)
+    return local.astimezone(getattr(timestamp, "tzinfo", None))
 
 
 def _valid_extra(event: Event) -> dict[str, Any]:

@@ -28,12 +28,22 @@ class RecentFile:
         self.problem = ""
         self._workspace = workspace
         self._cache = cache
-        self._last_written = b""
+        self._unedited = b""  # the last text that is known to hold no edit
         self._formatted: dict[bytes, str] = {}  # by the catalog's record, since each write lists the same events again
 
     def is_current(self) -> bool:
         """Say whether the file shows what it should. It raises `StorageError` if the file cannot be read."""
         return self._read() == self._wanted_text()
+
+    def is_edited(self) -> bool:
+        """Say whether a person has changed the file. It raises `StorageError` if the file cannot be read."""
+        data = self._read()
+        if data == self._unedited:
+            return False
+        if any(recent.find_edits(data)):
+            return True
+        self._unedited = data
+        return False
 
     def rescue_edits(self) -> None:
         """Add to the journal the entries that a person typed into the file, and save any other edit in recovered/."""
@@ -49,10 +59,11 @@ class RecentFile:
         if self.problem:
             return
         try:
+            self._workspace.check_no_merge(RECENT_FILE)
             wanted = self._wanted_text()
             if wanted != self._read():
                 recent.write_view(self._workspace, wanted)
-            self._last_written = wanted
+            self._unedited = wanted
         except (OSError, StorageError) as error:
             self._note_failure(error)
 
@@ -66,7 +77,7 @@ class RecentFile:
 
     def _rescue_edits(self) -> None:
         data = self._read()
-        if data == self._last_written:
+        if data == self._unedited:
             return
         edits = recent.find_edits(data)
         if edits.other:

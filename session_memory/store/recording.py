@@ -9,10 +9,11 @@ from session_memory.domain import arguments, limits, times
 from session_memory.domain.access import Audience, check_reach
 from session_memory.domain.config import CONFIG_FILE, Config
 from session_memory.domain.errors import InputError, SessionMemoryError, quoted
-from session_memory.domain.event import SCOPES, Event, derived_id, new_id
+from session_memory.domain.event import SCOPES, Event, derived_id, new_id, unciting
 from session_memory.store.caller import Caller, project_name, session_name
 from session_memory.store.stored import StoredEntries
 from session_memory.store.transaction import Transaction
+from session_memory.store.view import View
 from session_memory.system.redaction import redacted, redacted_event
 from session_memory.system.settings import hub_url
 
@@ -110,10 +111,29 @@ def _event_of(transaction: Transaction, draft: Draft) -> Event:
         event = replace(event, project=caller.project)
     # The content was masked before the lock was taken, since a long one takes a while.
     event = replace(redacted_event(event), content=draft.content)
+    if event.kind == "summary":
+        event = replace(event, content=unciting(event.content, transaction.view.may_cite))
     _check_rights(caller, event, targets)
     if draft.timestamp:
         event = replace(event, id=_repeatable_id(transaction.stored, event, with_session=bool(draft.session)))
-    return event
+    return _with_repeats(transaction.view, event, targets)
+
+
+def _with_repeats(view: View, correction: Event, targets: list[Event]) -> Event:
+    """A reply shows repeats of a fact as one event, so a correction of that one replaces them all."""
+    ids = [*correction.supersedes, *(target.id for target in targets)]
+    for target in targets:
+        # Each time that something was done is a happening of its own, which may well stay true.
+        if target.kind == "event" and target.category.casefold() != "action":
+            copies = view.oldest_first(view.copies([target.id]))
+            ids += [copy.id for copy in copies if _subject(copy) == _subject(target) and copy.id != correction.id]
+    return replace(correction, supersedes=tuple(dict.fromkeys(ids))[: limits.MAX_BATCH])
+
+
+def _subject(event: Event) -> tuple[object, ...]:
+    """What must be equal too for two events with one content to be the same fact."""
+    tags = {tag.casefold() for tag in event.tags}
+    return event.kind, event.category.casefold(), tags, event.project, event.scope, event.actor
 
 
 def _new_event(caller: Caller, draft: Draft) -> Event:

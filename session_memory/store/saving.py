@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from session_memory.domain import arguments, limits, times
 from session_memory.domain.access import Audience
 from session_memory.domain.errors import InputError, quoted
-from session_memory.domain.event import Event, derived_id, new_id
+from session_memory.domain.event import Event, derived_id, new_id, unciting
 from session_memory.domain.filter import Filter
 from session_memory.store.caller import Caller, project_name, session_name
 from session_memory.store.digest import digest_text
@@ -53,8 +53,10 @@ class SessionDraft:
 
 def save_session(transaction: Transaction, draft: SessionDraft) -> Event:
     """Write a draft's entries, or a digest if it has none, and return the last one as it is stored."""
-    entries = draft.entries or [_digest(transaction, draft)]
-    return transaction.append(entries)[-1]
+    *turns, last = draft.entries or [_digest(transaction, draft)]
+    if last.kind == "summary":
+        last = replace(last, content=unciting(last.content, transaction.view.may_cite))
+    return transaction.append([*turns, last])[-1]
 
 
 def _digest(transaction: Transaction, draft: SessionDraft) -> Event:

@@ -14,14 +14,15 @@ from pathlib import Path
 from session_memory.domain.access import Member
 from session_memory.domain.errors import SessionMemoryError, StorageError
 from session_memory.domain.event import Event
-from session_memory.journal import recent, retention
+from session_memory.journal import retention
 from session_memory.journal.workspace import RECENT_FILE, Workspace
-from session_memory.store import merging
+from session_memory.store import merging, notices
 from session_memory.store.cache import Cache
 from session_memory.store.caller import Caller
 from session_memory.store.recent_file import RecentFile
 from session_memory.store.transaction import Transaction
 from session_memory.store.view import View
+from session_memory.system import reports
 from session_memory.system.settings import cache_folder
 from session_memory.system.threads import Worker
 
@@ -33,7 +34,6 @@ _QUIET_SECONDS = 1.0  # saving is pure Python and would slow a call down, so it 
 _LONGEST_UNSAVED_SECONDS = 60.0  # but a busy server never pauses
 _CLOSING_SECONDS = 5.0  # more than any one step of the background thread should take
 _FEW_ENTRIES = 2_000  # a merge of more leaves it to the next call to read them, so that it stays small in memory
-_RECOVERED_FILES_NAMED = 3  # the newest; the rest lie beside them
 _log = logging.getLogger(__name__)
 
 
@@ -42,10 +42,12 @@ class Store:
 
     def __init__(self, root: Path, *, background: bool) -> None:
         self.workspace = Workspace(root)
+        notices.note_opening(self.workspace, was_missing=self.workspace.create())
         self.workspace.config()  # a wrong config is refused at once
         self.cache = Cache(self.workspace, cache_folder(root), fetch_model=background)
         self._recent_file = RecentFile(self.workspace, self.cache)
-        self._day: date | None = None
+        self._day: date | None = None  # on which the chores were last done; a mere reader does none
+        self._is_closed = False
         self._checked_at = float("-inf")
         self._used_at = float("-inf")
         self._last_failure = ""
@@ -64,7 +66,7 @@ class Store:
     @contextlib.contextmanager
     def transaction(self, caller: Caller) -> Iterator[Transaction]:
         """Write as a caller. No other thread or process writes during the block."""
-        self._begin_call()
+        self._begin_write()
         with self.cache.lock:
             self.cache.refresh()  # this may take long, and other writers need not wait for that
         with self._write_locks():
@@ -73,11 +75,11 @@ class Store:
             yield transaction
             self._recent_file.update()
         if transaction.has_erased:
-            self.cache.scrub()
+            self._scrub()
 
     def merge(self, events: Iterable[Event]) -> merging.Merged:
         """Add a stream of entries that have ids already, taking the lock for a part at a time."""
-        self._begin_call()
+        self._begin_write()
         self._catch_up(_CHECK_SECONDS)
         with self._logging_failures():
             self.cache.save()  # now, since saving at the close would first read all that is merged
@@ -90,21 +92,30 @@ class Store:
 
     def prune(self) -> list[str]:
         """Move or delete the day files that are past retention, and return their names."""
+        self._check_open()
         if self.workspace.config().prune == "move":
-            return retention.move_expired(self.workspace)
+            moved = retention.move_expired(self.workspace)
+            self._begin_day()
+            return moved
         with self.transaction(Caller()) as transaction:
             return transaction.delete_expired()
 
+    def start_serving(self) -> None:
+        """Do the day's chores, as a first write would, and keep RECENT_EVENTS.md current from now on."""
+        self._begin_day()
+
+    def refuse_writes(self) -> None:
+        """Have every later write raise `StorageError`."""
+        self._is_closed = True
+
     def warnings(self) -> list[str]:
         """Say what the owner should know about the files."""
+        found = [*self.workspace.config().warnings, *notices.about_folder(self.workspace)]
         with self.cache.lock:
-            found = [*self.workspace.config().warnings, *self.cache.catalog.follower.warnings]
+            found += notices.about_hidden_text(self.workspace, self.cache.catalog)
+            found += self.cache.catalog.follower.warnings
             if self._recent_file.problem:
                 found.append(self._recent_file.problem)
-        recovered = recent.recovered_files(self.workspace)
-        if recovered:
-            names = ", ".join(recovered[-_RECOVERED_FILES_NAMED:])
-            found.append(f"Edits to {RECENT_FILE} were saved in {names}. Record what counts, then delete.")
         return found
 
     def close(self) -> None:
@@ -118,13 +129,32 @@ class Store:
     def _begin_call(self) -> None:
         self._used_at = time.monotonic()
         self.workspace.config()  # it may have been edited, and a wrong one is this call's error
+
+    def _begin_write(self) -> None:
+        self._check_open()
+        self._begin_call()
         self._begin_day()
+
+    def _check_open(self) -> None:
+        if self._is_closed:
+            raise StorageError("This Memory is closed, so nothing was written. Open a new one.")
+        self.workspace.check_present()
+
+    def _scrub(self) -> None:
+        try:
+            self.cache.scrub()
+        except OSError as error:
+            raise StorageError(
+                f"Erased text may be left in {cache_folder(self.workspace.root)}: {error.strerror}. Delete that folder."
+            ) from error
+        reports.write_report(self.workspace.root, reports.PURGE, {})
 
     def _begin_day(self) -> None:
         """Do the chores that are due once a day. A read-only workspace still answers."""
         if self._day == date.today():
             return
         self._day = date.today()
+        notices.note_writing(self.workspace)
         try:
             self.workspace.keep_out_of_git()
         except StorageError as error:
@@ -144,8 +174,10 @@ class Store:
         self._checked_at = time.monotonic()
         try:
             with self.cache.lock:
-                is_current = self._recent_file.is_current()
-            if not is_current:
+                # A mere reader leaves a committed workspace clean, though the file's entries have grown old.
+                is_due = not self._recent_file.is_current() if self._day else self._recent_file.is_edited()
+            if is_due and not self._is_closed:
+                self._begin_day()
                 with self._write_locks():
                     self._recent_file.update()
         except StorageError as error:  # a read-only workspace still answers
@@ -168,7 +200,8 @@ class Store:
         while not stopping.wait(0 if busy else _REST_SECONDS):
             busy = False
             with self._logging_failures():
-                self._begin_day()
+                if self._day:
+                    self._begin_day()
                 if self._is_check_due(_IDLE_CHECK_SECONDS):
                     self._catch_up(_IDLE_CHECK_SECONDS)
                 busy = self.cache.embed_some()

@@ -31,8 +31,18 @@ class StoredEntries:
 
     def get(self, id: str) -> Event | None:
         """Return the entry with this id, if the files hold it."""
-        row = self._cache.catalog.row_of.get(id)
-        return None if row is None else self._cache.catalog.event(row)
+        catalog = self._cache.catalog
+        row = catalog.row_of.get(id)
+        return None if row is None else catalog.event(row)
+
+    def current_id(self, id: str) -> str:
+        """Return the id of the hand-typed entry that was once read under this one, or else the id itself."""
+        return self._cache.catalog.current_id(id)
+
+    def is_retracted(self, id: str) -> bool:
+        """Say whether an entry is forgotten for certain, and not only because a shorter text of it was."""
+        graph = self._cache.catalog.graph
+        return id in graph.forgotten and id not in graph.grown
 
     def twins(self, event: Event) -> list[Event]:
         """Return the entries that have this event's content and its time, to the second."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from session_memory.domain import arguments, times
 from session_memory.domain.access import Audience
 from session_memory.domain.errors import InputError, quoted
-from session_memory.domain.event import Event, cited_ids, new_id
+from session_memory.domain.event import Event, cited_ids, new_id, unciting
 from session_memory.domain.results import Topic
 from session_memory.journal.topics import TopicFile, topic_path
 from session_memory.store import topics
@@ -53,7 +53,9 @@ def write_topic(transaction: Transaction, draft: TopicDraft) -> Topic:
     """Create or replace a caller's topic, and return it as they will be shown it."""
     view = transaction.view
     caller = transaction.caller
-    cited_inline = cited_ids(draft.text)
+    text = unciting(draft.text, view.may_cite)
+    description = unciting(draft.description, view.may_cite)
+    cited_inline = cited_ids(text)
     sources = [view.require("cites", id) for id in draft.cites]
     sources += filter(None, map(view.get, cited_inline))
     audience = _audience(caller, draft.project, sources)
@@ -61,8 +63,8 @@ def write_topic(transaction: Transaction, draft: TopicDraft) -> Topic:
         caller.member.check_write(audience)
 
     cited_by_whole = tuple(id for id in draft.cites if id not in cited_inline)
-    new = TopicFile(topic_path(audience, draft.name), draft.description, draft.project, cited_by_whole)
-    file = save_topic(transaction, new, draft.text)
+    new = TopicFile(topic_path(audience, draft.name), description, draft.project, cited_by_whole)
+    file = save_topic(transaction, new, text)
     transaction.update_overview()
     return topics.shown(view, file)
 
@@ -88,6 +90,7 @@ def save_topic(transaction: Transaction, new: TopicFile, text: str) -> TopicFile
     if file.stored() == stored:
         return file
     only_added_to = set(old.parts.ours) <= {*file.parts.ours, ""}
+    transaction.check_replaceable(path)
     if not only_added_to:
         transaction.append([_revision(transaction.caller, old)])
     transaction.replace_files({path: file.stored()})

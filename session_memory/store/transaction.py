@@ -6,15 +6,18 @@ from collections.abc import Iterable, Mapping, Sequence
 from session_memory.domain.errors import StorageError
 from session_memory.domain.event import Event
 from session_memory.journal import writer
+from session_memory.journal.conflicts import has_conflict
 from session_memory.journal.entry import split_lines
 from session_memory.journal.topics import Parts
 from session_memory.journal.workspace import MEMORY_FILE, Workspace
-from session_memory.store import erasing, merging, topics
+from session_memory.store import expiry, merging, topics
 from session_memory.store.cache import Cache
 from session_memory.store.caller import Caller
+from session_memory.store.purging import Purge
 from session_memory.store.recent_file import RecentFile
 from session_memory.store.stored import StoredEntries
 from session_memory.store.view import View
+from session_memory.system import reports
 
 OVERVIEW_TITLE = "# Memory"  # of a MEMORY.md that we start
 
@@ -68,8 +71,16 @@ class Transaction:
         """Return the text of a file in the workspace, which is empty if there is no such file."""
         return self._workspace.read_text(path)
 
+    def check_replaceable(self, path: str) -> None:
+        """Raise `StorageError` if git is merging a file, since a change to it could then be lost."""
+        self._workspace.check_no_merge(path)
+        if has_conflict(self.read_file(path)):
+            raise StorageError(f"{path} holds git's conflict marks, so it is left alone. Resolve the conflict.")
+
     def replace_files(self, texts: Mapping[str, str]) -> None:
         """Replace the files of topics, or MEMORY.md, with these texts, which are given by path."""
+        for path in texts:
+            self.check_replaceable(path)
         for path, text in texts.items():
             self._workspace.replace(path, text)
         self._cache.refresh()
@@ -87,18 +98,27 @@ class Transaction:
 
     def erase(self, ids: Sequence[str]) -> list[str]:
         """Take the text of purged entries out of the files, and return the files that may still hold it."""
+        if self._workspace.merge_in_progress():
+            raise StorageError(
+                "git is in the middle of a merge or rebase, whose abort would bring erased text back. "
+                "The purged events are hidden. Finish or abort it, then run the purge again."
+            )
         self._recent_file.update()  # whatever a person typed there is now in a file that gets cleared
         self._cache.refresh(scan=True)
-        remaining = erasing.erase(self._workspace, self._cache.catalog, ids)
         self.has_erased = True
+        reports.write_report(self._workspace.root, reports.PURGE, {"ids": list(ids)})
+        purge = Purge(self._workspace, self._cache.catalog, ids)
+        purge.erase()
         self._cache.refresh()
         self.update_overview()
-        return remaining
+        self._recent_file.update()
+        self._workspace.blot_out_changes()  # it names the topics that were written
+        return purge.remaining()
 
     def delete_expired(self) -> list[str]:
         """Erase the day files that are past retention, and return their names."""
         self._cache.refresh(scan=True)
-        deleted = erasing.delete_expired(self._workspace, self._cache.catalog)
+        deleted = expiry.delete_expired(self._workspace, self._cache.catalog)
         if deleted:
             self.has_erased = True
             self._cache.refresh()

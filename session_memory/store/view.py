@@ -16,13 +16,14 @@ from session_memory.catalog.columns import audience_of
 from session_memory.catalog.selection import drop_repeats, newest_first, select, undated_last
 from session_memory.catalog.table import Mask, Rows, Scores
 from session_memory.domain import times
-from session_memory.domain.access import Member
+from session_memory.domain.access import Audience, Member
 from session_memory.domain.config import Config
 from session_memory.domain.errors import AccessError, InputError, StorageError, quoted
 from session_memory.domain.event import RECALLED_KINDS, Event, cited_ids
 from session_memory.domain.filter import LISTED_KINDS, Filter
 from session_memory.domain.results import RELATED_SCORE, Briefing, Hit, Page, Session
 from session_memory.domain.weight import FAVOURED_BONUS, FAVOURED_CATEGORIES
+from session_memory.journal.conflicts import without_marks
 from session_memory.journal.entry import split_lines
 from session_memory.journal.topics import TopicFile, locate, long_term_entries, without_statements
 from session_memory.journal.workspace import Workspace
@@ -99,13 +100,14 @@ class View:
     def _event(self, row: int | np.intp) -> Event:
         """A row's event, without those of its statements that the caller must not be told."""
         event = self._catalog.event(row)
-        links = self._catalog.links.get(int(row))
+        links = self._catalog.graph.links.get(int(row))
         if not links or not links.quotes:
             return event
         # A written summary tells what was so at the time, so it keeps what was corrected since.
         is_left_out = self.withholds if links.written else self.hides
-        text = without_statements(event.content, is_left_out).strip()
-        return replace(event, content=(text or "(outdated)") + self.correction_note(cited_ids(text)))
+        text = without_statements(event.content, lambda id: id in links.quotes and is_left_out(id)).strip()
+        sources = [id for id in cited_ids(text) if id in links.quotes]
+        return replace(event, content=(text or "(outdated)") + self.correction_note(sources))
 
     def is_forgotten(self, id: str) -> bool:
         """Say whether an entry was retracted, or rests on one that was."""
@@ -119,8 +121,17 @@ class View:
         """Say whether an entry was forgotten, or is not for this caller."""
         if self.is_forgotten(id):
             return True
+        rows = self._catalog.rows_of([id, *self._catalog.graph.renamed.get(id, ())])
+        return not self._seen[rows].all()
+
+    def may_cite(self, id: str) -> bool:
+        """Say whether a text of the caller's may rest on an id. A member's may not if it is unknown or not for them."""
+        if self._member is None:
+            return True
         row = self._catalog.row_of.get(id)
-        return row is not None and not self._seen[row]
+        if row is None or not self._member.sees(Audience.of(self._catalog.event(row))):
+            return False
+        return bool(self._seen[row]) or self.is_forgotten(id)
 
     def hides(self, id: str) -> bool:
         """Say whether a statement that cites this id must be left out: the entry is gone, or withheld."""
@@ -137,7 +148,7 @@ class View:
 
     def get(self, id: str) -> Event | None:
         """Return the event with this id, also a superseded one, or None if the caller may know of none."""
-        row = self._catalog.row_of.get(id)
+        row = self._catalog.row_of.get(self._catalog.current_id(id))
         if row is None or not self._seen[row]:
             return None
         event = self._event(row)
@@ -361,7 +372,7 @@ class View:
             if not self._may_read(path):
                 continue
             try:
-                files.append(_parse_topic(path, self._workspace.read_text(path)))
+                files.append(_parse_topic(path, without_marks(self._workspace.read_text(path))))
             except StorageError as error:  # the workspace's warnings name it too
                 _log.debug("A topic was skipped: %s", error)
         return files
@@ -378,12 +389,12 @@ class View:
         rows = np.flatnonzero(catalog.labelled("file", path) & catalog["alive"]).tolist()
         gone = {catalog.ids[row] for row in rows if self.is_gone(catalog.ids[row])}
         if not gone:
-            return text
+            return without_marks(text)
         dropped: set[int] = set()
         for event, lines, *_ in long_term_entries(path, text, times.now()):
             if event.id in gone:
                 dropped.update(lines)
-        return "\n".join(line for number, line in enumerate(split_lines(text)) if number not in dropped)
+        return without_marks("\n".join(line for number, line in enumerate(split_lines(text)) if number not in dropped))
 
     def without_gone_lines(self, file: TopicFile) -> TopicFile:
         """Return a topic as `long_term_text` leaves it."""
@@ -403,7 +414,7 @@ class View:
         in_topics = catalog.where("file", lambda name: name.startswith("topics/"))
         outdated_rows = set(catalog.graph.outdated_rows.tolist())
         sources = TopicSources(set(), set())
-        for row, links in catalog.links.items():
+        for row, links in catalog.graph.links.items():
             if not in_topics[row]:
                 continue
             if row in outdated_rows or any(map(self.is_forgotten, links.cites)):

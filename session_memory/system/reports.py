@@ -13,6 +13,8 @@ from session_memory.system.settings import cache_folder, read_object
 
 CONSOLIDATION = "consolidation"
 HUB = "hub"
+PURGE = "purge"  # names the ids of a purge until it has finished
+WORKSPACE = "workspace"  # says that the folder was written to, or that it had to be made anew
 
 _log = logging.getLogger(__name__)
 

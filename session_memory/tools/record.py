@@ -42,10 +42,15 @@ def _answer(memory: "Memory", warnings: list[str], **options: Any) -> Json:
 
 
 def about_recorded(memory: "Memory", events: Sequence[Event]) -> list[str]:
-    """Return warnings about events that were just recorded: that secrets were masked, or that they stay forgotten."""
+    """Return warnings about events that were just recorded: masked secrets, and what stays forgotten or current."""
     warnings = about_masking(text for event in events for text in (event.content, *event.tags))
+    new_ids = {event.id for event in events}
+    corrected = [id for event in events for id in event.supersedes]
     with memory.view(refresh=False) as view:
         forgotten = [event.id for event in events if view.is_forgotten(event.id)]
+        copies = [id for id in view.copies(corrected) if id not in new_ids] if corrected else []
+    if copies:
+        warnings.append(f"Other events say what was corrected, and are still current: {', '.join(copies[:MOST_IDS])}.")
     if forgotten:
         warnings.append(f"Recorded and forgotten before, and still forgotten: {', '.join(forgotten[:MOST_IDS])}.")
     return warnings

@@ -19,6 +19,7 @@ def clock():
 
 @pytest.fixture
 def files(workspace):
+    workspace.mkdir()
     return Workspace(workspace)
 
 

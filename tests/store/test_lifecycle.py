@@ -11,6 +11,7 @@ def test_a_correction_inherits_and_survives_pruning_and_a_lost_index(workspace, 
     old = memory.record("Decision", "Deploy on Thursdays", tags="ops", importance=9, project="shop", timestamp="90d")
     new = memory.record("Decision", "Deploy on Tuesdays", supersedes=old.id, timestamp="60d")
     assert (new.tags, new.importance, new.project) == (("ops",), 9, "shop")
+    memory.prune()
     memory.index()
     memory.close()
     shutil.rmtree(tmp_path / "cache")

@@ -1,0 +1,33 @@
+"""The files beside those that are searched in which recorded text may lie: backups, swap files and merge leftovers."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from session_memory.journal.recent import RECOVERED_FOLDER
+from session_memory.journal.workspace import LOCK_FILE, SEARCHED_FOLDERS, Workspace
+
+_OUR_FOLDERS = ("", *SEARCHED_FOLDERS, RECOVERED_FOLDER)  # "" is the top of the workspace
+
+
+def files_with_text(workspace: Workspace) -> Iterator[str]:
+    """Give every file in the product's folders, and from any other folder those with `.md` in their names."""
+    for folder, subfolders, files in os.walk(workspace.root):
+        if ".git" in subfolders:
+            subfolders.remove(".git")
+        parts = Path(folder).relative_to(workspace.root).parts
+        top = parts[0] if parts else ""
+        for file in files:
+            name = "/".join([*parts, file])
+            is_wanted = top in _OUR_FOLDERS or ".md" in file.lower()
+            is_link = os.path.islink(os.path.join(folder, file))
+            if is_wanted and not is_link and name != LOCK_FILE:  # Windows lets nobody read a locked file
+                yield name
+
+
+def delete_temporary(workspace: Workspace) -> None:
+    """Delete the half-written files that a killed process has left. Call with the lock held."""
+    for name in files_with_text(workspace):
+        path = workspace.root / name
+        if path.match(".*.md.tmp") and not name.startswith("memory/"):
+            path.unlink()

@@ -1,0 +1,150 @@
+"""Erasing purged events from all of a workspace's files. Hold the workspace's lock."""
+
+import itertools
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from session_memory.catalog.catalog import Catalog
+from session_memory.domain.access import Audience
+from session_memory.domain.errors import StorageError
+from session_memory.domain.event import file_of
+from session_memory.journal import copies, recent
+from session_memory.journal.conflicts import has_conflict
+from session_memory.journal.erasure import Erasure, has_word, words_of
+from session_memory.journal.topics import TopicFile, is_long_term, topic_path
+from session_memory.journal.workspace import MEMORY_FILE, Workspace
+from session_memory.store.topics import loose_name
+
+_PLAIN_NAME = "notes"  # of a topic whose whole name came from a purged tag
+_log = logging.getLogger(__name__)
+
+
+class Purge:
+    """The erasing of some entries and of all that rests on them. Each step may be cut short and run again."""
+
+    def __init__(self, workspace: Workspace, catalog: Catalog, ids: Sequence[str]) -> None:
+        self._workspace = workspace
+        self._catalog = catalog
+        doomed = catalog.graph.with_derived(ids)
+        former = [id for id, current in catalog.graph.renamed.items() if doomed.issuperset(current)]
+        self._erasure = Erasure([catalog.event(row) for row in catalog.rows_of(ids)], doomed.union(former))
+
+    def erase(self) -> None:
+        """Rewrite the files. The targets themselves go last, since a second run needs their text to find the rest."""
+        names = list(self._catalog.follower.positions)
+        once_derived = self._topics_that_cited()
+        own_files = {file_of(event) for event in self._erasure.targets}
+        for name in filter(is_long_term, names):
+            self._clear_topic(name, loose_name(name) in once_derived, keep_targets=True)
+
+        logs = [name for name in names if not is_long_term(name)]
+        logs += recent.recovered_files(self._workspace)
+        concerned = [name for name in logs if name in own_files or self._erasure.concerns(self._text_to_clear(name))]
+        for name in concerned:
+            self._clear_log(name, keep_targets=True)
+        for name in concerned:
+            self._clear_log(name, keep_targets=False)
+        for name in filter(is_long_term, own_files):
+            self._clear_topic(name, was_derived=True, keep_targets=False)
+        copies.delete_temporary(self._workspace)
+
+    def remaining(self) -> list[str]:
+        """Return the files that may still hold the text, once the catalog has seen the erasing."""
+        still_here = self._catalog.rows_of(self._erasure.ids)
+        names = {file_of(self._catalog.event(row)) for row in still_here}
+        names.update(name for name, position in self._catalog.follower.positions.items() if position.problem)
+        for name in copies.files_with_text(self._workspace):
+            try:
+                text = self._workspace.read(name).decode(errors="replace")
+            except StorageError:
+                names.add(name)
+                continue
+            if self._erasure.copied_in(text):
+                names.add(name)
+        return sorted(names)
+
+    def _text_to_clear(self, name: str) -> str:
+        """A file's text, or "" if it is to be left alone. `remaining` then names it."""
+        if name.startswith("memory/"):  # other agents' logs are never written
+            return ""
+        try:
+            text = self._workspace.read_text(name)
+        except StorageError as error:
+            _log.debug("A file was not cleared: %s", error)
+            return ""
+        return "" if has_conflict(text) else text
+
+    def _clear_log(self, name: str, *, keep_targets: bool) -> None:
+        text = self._text_to_clear(name)
+        cleared = self._erasure.cleared_log(name, text, self._has_topic, keep_targets=keep_targets)
+        if name.startswith(recent.RECOVERED_FOLDER):  # all of it is a copy of a view
+            cleared = self._erasure.scrubbed(cleared, self._erasure.targets)
+        if cleared != text:
+            self._workspace.replace(name, cleared)
+
+    def _has_topic(self, path: str) -> bool:
+        known = [name for name in self._catalog.follower.positions if loose_name(name) == loose_name(path)]
+        return any(self._workspace.status(name) for name in known)
+
+    def _topics_that_cited(self) -> set[str]:
+        """The loose paths of the topics that rested on the events before they were rewritten."""
+        catalog = self._catalog
+        is_revision = catalog.labelled("kind", "revision")
+        paths = set()
+        for row, links in catalog.graph.links.items():
+            if is_revision[row] and any(id in self._erasure.ids for id in links.sources):
+                revision = catalog.event(row)
+                paths.add(loose_name(topic_path(Audience.of(revision), revision.topic or "")))
+        return paths
+
+    def _clear_topic(self, name: str, was_derived: bool, *, keep_targets: bool) -> None:
+        text = self._text_to_clear(name)
+        if not text:
+            return
+        is_derived = was_derived or self._erasure.rests_on(TopicFile.parse(name, text), text)
+        cleared = self._erasure.cleared_topic(name, text, is_derived=is_derived, keep_targets=keep_targets)
+        file = TopicFile.parse(name, cleared)
+        may_go = is_derived and name != MEMORY_FILE
+        if may_go and file.is_empty:
+            self._workspace.delete(name)
+            return
+
+        path = self._untagged_path(file) if may_go else name
+        if path != name:
+            self._workspace.replace(path, replace(file, path=path).stored())
+            self._workspace.delete(name)
+        elif cleared != text:
+            self._workspace.replace(name, cleared)
+
+    def _untagged_path(self, file: TopicFile) -> str:
+        """A topic's path without the words that it has from a tag which only the purged events had."""
+        folder, _, stem = file.path.removesuffix(".md").rpartition("/")
+        purged_words = self._lost_tag_words() - words_of(file.parts.shown())
+        words = loose_name(stem).split("-")
+        kept = [word for word in words if not has_word(purged_words, word)]
+        if kept == words or self._has_linked_statement(file.path):
+            return file.path
+        name = "-".join(kept) or _PLAIN_NAME
+        names = itertools.chain([name], (f"{name}-{number}" for number in itertools.count(2)))
+        paths = (f"{folder}/{each}.md" for each in names)
+        return next(path for path in paths if not self._has_topic(path) and not self._workspace.status(path))
+
+    def _lost_tag_words(self) -> set[str]:
+        catalog = self._catalog
+        stays = catalog["first"].copy()
+        stays[catalog.rows_of(self._erasure.ids)] = False
+        tags = " ".join(tag for event in self._erasure.targets for tag in event.tags)
+        words = words_of(tags)
+        for column in ("tags", "project"):
+            labels = list(catalog.labels[column])
+            words -= words_of(" ".join(labels[code] for code in np.unique(catalog[column][stays])))
+        return words
+
+    def _has_linked_statement(self, path: str) -> bool:
+        """A statement's id comes from its file's path, so in a renamed file a forgotten one would show again."""
+        catalog = self._catalog
+        rows = np.flatnonzero(catalog.labelled("file", path) & catalog["alive"])
+        return any(catalog.ids[row] in catalog.graph.named for row in rows)
