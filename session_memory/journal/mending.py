@@ -56,6 +56,7 @@ def _mended(name: str, above: Sequence[str], first_line: int, comment: str, when
     start, heading, body = _text_of(above)
     time = heading or f"{when:%Y-%m-%d %H:%M:%S}"
     line = first_line + start
+    body = [text for text in body if text.strip() != "<!--"]  # a comment that was wrapped
     whole = [f"## {time}", *body, f"<!-- {json.dumps(seal, separators=(',', ':'))} -->"]
     found = list(sealed_entries(name, whole, line if heading else line - 1))
     if not found and heading:  # its time is none that exists

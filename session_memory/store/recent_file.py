@@ -49,6 +49,7 @@ class RecentFile:
         """Add to the journal the entries that a person typed into the file, and save any other edit in recovered/."""
         self.problem = ""
         try:
+            self._workspace.check_no_merge(RECENT_FILE)  # git's own changes to it are no edits
             self._rescue_edits()
         except (OSError, StorageError) as error:
             self._note_failure(error)
@@ -59,7 +60,6 @@ class RecentFile:
         if self.problem:
             return
         try:
-            self._workspace.check_no_merge(RECENT_FILE)
             wanted = self._wanted_text()
             if wanted != self._read():
                 recent.write_view(self._workspace, wanted)

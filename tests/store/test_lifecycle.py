@@ -1,9 +1,10 @@
 import shutil
+from datetime import datetime
 
 import pytest
 from freezegun import freeze_time
 
-from session_memory import InputError, Memory
+from session_memory import Event, InputError, Memory, StorageError
 from tests.support import call, contents, holders, rescan, text_of, words
 
 
@@ -143,3 +144,49 @@ def test_another_projects_topic_is_not_replaced(memory):
     memory.write_topic("deploy", "On Mondays", project="shop")
     with pytest.raises(InputError, match='project "shop"'):
         memory.write_topic("deploy", "On Fridays", project="blog")
+
+
+def test_a_correction_replaces_the_repeats_of_a_fact_and_names_other_copies(memory):
+    repeats = [memory.record("Decision", "We deploy on Thursdays").id for _ in range(3)]
+    elsewhere = memory.record("Decision", "We deploy on Thursdays", project="blog")
+    reply = call(memory, "memory_record", category="Decision", content="We deploy on Tuesdays", supersedes=[repeats[1]])
+    assert {event.superseded_by for event in memory.read(repeats)} == {reply["event"]["id"]}
+    assert reply["warnings"] == [f"Other events say what was corrected, and are still current: {elsewhere.id}."]
+
+
+def test_correcting_one_action_leaves_the_other_times_it_was_done(memory):
+    monday, tuesday = (memory.record("Action", "The backup ran", timestamp=age) for age in ("2d", "1d"))
+    assert memory.record("Action", "The backup failed", supersedes=tuesday.id).supersedes == (tuesday.id,)
+    assert memory.read(monday.id)[0].superseded_by is None
+
+
+def test_a_correction_with_a_timestamp_can_be_sent_again(memory):
+    first, _ = (memory.record("Decision", "We deploy on Thursdays") for _ in range(2))
+    ids = {memory.record("Decision", "We deploy on Tuesdays", supersedes=first.id, timestamp="today").id for _ in "ab"}
+    assert len(ids) == 1
+
+
+def test_a_closed_memory_refuses_every_write(workspace, memory):
+    event = memory.record("Action", "In time")
+    other = memory.acting_as()
+    memory.close()
+    before = text_of(workspace)
+    writes = [
+        lambda: memory.record("Action", "Too late"),
+        lambda: other.save_session("Too late"),
+        lambda: memory.write_topic("late", "Too late"),
+        lambda: memory.forget(event.id),
+        lambda: memory.purge(event.id),
+        lambda: memory.merge([event]),
+        memory.prune,
+    ]
+    for write in writes:
+        with pytest.raises(StorageError, match="closed"):
+            write()
+    assert text_of(workspace) == before
+
+
+def test_a_merged_entry_keeps_its_offset_and_its_day(workspace, memory):
+    memory.merge([Event("7k2m9x4qbd0e", datetime.fromisoformat("2100-03-15T23:30:00-05:00"), "Action", "Shipped")])
+    assert memory.read("7k2m9x4qbd0e")[0].timestamp.isoformat() == "2100-03-15T23:30:00-05:00"
+    assert "Shipped" in text_of(workspace, "memories/2100-03-15.md")
