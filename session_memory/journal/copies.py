@@ -4,10 +4,12 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from session_memory.journal.days import JOURNAL_FOLDERS
 from session_memory.journal.recent import RECOVERED_FOLDER
 from session_memory.journal.workspace import LOCK_FILE, SEARCHED_FOLDERS, Workspace
 
 _OUR_FOLDERS = ("", *SEARCHED_FOLDERS, RECOVERED_FOLDER)  # "" is the top of the workspace
+_WRITTEN_FOLDERS = (*JOURNAL_FOLDERS, "topics", RECOVERED_FOLDER)
 
 
 def files_with_text(workspace: Workspace) -> Iterator[str]:
@@ -29,5 +31,6 @@ def delete_temporary(workspace: Workspace) -> None:
     """Delete the half-written files that a killed process has left. Call with the lock held."""
     for name in files_with_text(workspace):
         path = workspace.root / name
-        if path.match(".*.md.tmp") and not name.startswith("memory/"):
+        is_ours = name.partition("/")[0] in _WRITTEN_FOLDERS or path.parent == workspace.root
+        if is_ours and path.match(".*.md.tmp"):
             path.unlink()

@@ -241,6 +241,8 @@ class Follower:
             links = list(links_in(name, self._workspace.lossy_lines(name), start_of_file(name, modified)))
         except (StorageError, OSError):
             _log.debug("Not even the links of %a can be read.", name, exc_info=True)
+            position = self.positions[name]
+            self.positions[name] = position._replace(problem=f"{position.problem} What it forgot may show again.")
             return Change(name, [], is_shut=True)
         return Change(name, links)
 
