@@ -153,12 +153,13 @@ def serve(start):
 @pytest.fixture
 def endpoint():
     """An OpenAI-compatible server on loopback. Set `answer` to a function from the request to (status, JSON)."""
-    state = SimpleNamespace(requests=[], keys=[], answer=None, over=threading.Event())
+    state = SimpleNamespace(requests=[], keys=[], headers=[], answer=None, over=threading.Event())
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
             state.requests.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
             state.keys.append(self.headers["Authorization"])
+            state.headers.append(str(self.headers))
             status, reply = state.answer(state.requests[-1])
             if not state.over.is_set():
                 self.send_response(status)

@@ -14,12 +14,38 @@ class EndpointError(SessionMemoryError):
     """A call to an endpoint failed. The message is in our words, since a server's may repeat the key or the text."""
 
 
+class EndpointTimeoutError(EndpointError):
+    """An endpoint did not answer in time."""
+
+
+class EndpointStatusError(EndpointError):
+    """An endpoint answered with an error, whose HTTP status is `status`."""
+
+    def __init__(self, subject: str, status: int) -> None:
+        super().__init__(f"{subject} answered with HTTP status {status}.")
+        self.status = status
+
+
 def client(url: str, key: str | None, seconds: float, retries: int) -> Any:
-    """Return an `openai.OpenAI` client that waits `seconds` for each answer. Make and use it inside `failures`."""
+    """Return an `openai.OpenAI` client that waits `seconds` for each answer. Make and use it inside `failures`.
+
+    Its owner closes it.
+    """
     openai = _load_openai()
-    # Always given a key, or the library would send OPENAI_API_KEY to whatever server this is.
+    from session_memory.system import endpoint_http  # noqa: PLC0415 (httpx2 is slow to import)
+
+    try:
+        http = endpoint_http.client(url)
+    except Exception as error:  # noqa: BLE001 - httpx2 raises its own kinds, and an ImportError for SOCKS
+        # Only the type is named, because the error's message may quote a password in a URL.
+        cause = type(error).__name__
+        raise EndpointError(f"The endpoint's URL, or a proxy or certificate setting, is unusable ({cause}).") from None
+    # Both are always given, or the library would take them from OPENAI_API_KEY and OPENAI_CUSTOM_HEADERS.
     api_key = key if key else "none"
-    return openai.OpenAI(base_url=url, api_key=api_key, timeout=seconds, max_retries=retries)
+    headers = {"Authorization": f"Bearer {api_key}"}
+    return openai.OpenAI(
+        base_url=url, api_key=api_key, default_headers=headers, timeout=seconds, max_retries=retries, http_client=http
+    )
 
 
 @contextlib.contextmanager
@@ -32,9 +58,9 @@ def failures(subject: str) -> Iterator[None]:
     try:
         yield
     except openai.APITimeoutError:
-        raise EndpointError(f"{subject} timed out.") from None
+        raise EndpointTimeoutError(f"{subject} timed out.") from None
     except openai.APIStatusError as error:
-        raise EndpointError(f"{subject} answered with HTTP status {error.status_code}.") from None
+        raise EndpointStatusError(subject, error.status_code) from None
     except openai.APIConnectionError:
         raise EndpointError(f"{subject} cannot be reached. Check its URL.") from None
     except (openai.OpenAIError, AttributeError, LookupError, TypeError, ValueError) as error:
