@@ -18,7 +18,7 @@ _MAX_CAUSE_CHARS = 160
 
 
 class ModelError(SessionMemoryError):
-    """A model cannot be found, downloaded or loaded."""
+    """A model cannot be found, downloaded or loaded, or has no vector for a query."""
 
 
 class ModelFiles(NamedTuple):
@@ -67,6 +67,7 @@ def download(name: str, stopping: threading.Event | None = None) -> None:
     if find(name):
         return
     _hub().utils.disable_progress_bars()
+    _bypass_proxy_for_local_hub(name)
     onnx = _onnx_file_on_offer(name)
     # The tokenizer is looked for again at the end: one from an earlier call is of no use if the repository has changed.
     for file in (_TOKENIZER_FILE, onnx, _TOKENIZER_FILE):
@@ -105,14 +106,35 @@ def _cached(name: str, file: str) -> Path | None:
     return Path(path) if isinstance(path, str) else None
 
 
+def _bypass_proxy_for_local_hub(name: str) -> None:
+    """The hub's client serves the whole process, so it is replaced only if HF_ENDPOINT names this machine."""
+    import httpx2  # noqa: PLC0415 - slow to import, and only a download needs it
+
+    from session_memory.system import proxies  # noqa: PLC0415 - it loads httpx2
+
+    hub = _hub()
+    try:
+        address = httpx2.URL(hub.constants.ENDPOINT)
+        if not proxies.is_this_machine(address.host):
+            return
+        hooks = hub.get_session().event_hooks
+    except Exception as error:  # httpx2 raises its own kinds for a malformed URL or proxy
+        raise _download_error(name, str(error)) from error
+    # A mirror may redirect to other hosts, and those keep their proxy.
+    direct = {f"all://{address.netloc.decode()}": None}
+    hub.set_client_factory(lambda: httpx2.Client(event_hooks=hooks, follow_redirects=True, mounts=direct))
+
+
 def _onnx_file_on_offer(name: str) -> str:
     if name == DEFAULT_MODEL:
         return _ONNX_FILES[0]
     hub = _hub()
     try:
-        offered = hub.list_repo_files(name)
+        # `list_repo_files` takes no timeout, and would wait for ever.
+        repository = hub.model_info(name, timeout=hub.constants.HF_HUB_ETAG_TIMEOUT)
     except Exception as error:  # the hub's client raises its own kinds and those of its HTTP library
         raise _download_error(name, str(error)) from error
+    offered = [sibling.rfilename for sibling in repository.siblings or ()]
     for file in _ONNX_FILES:
         if file in offered:
             return file

@@ -1,6 +1,7 @@
 """Downloading the model, from a hub on loopback. Its client reads its address once, so each test runs a program."""
 
 import hashlib
+import json
 import os
 import subprocess
 import sys
@@ -55,7 +56,7 @@ def hub():
     class Handler(BaseHTTPRequestHandler):
         def do_HEAD(self):
             state.answering.wait()
-            self.send_response(state.status if "/resolve/" in self.path else 404)
+            self.send_response(state.status if "/resolve/" in self.path or "/api/models/" in self.path else 404)
             self.send_header("X-Repo-Commit", state.commit)
             self.send_header("ETag", hashlib.sha256(self.body()).hexdigest())
             self.send_header("Content-Length", str(len(self.body())))
@@ -69,6 +70,8 @@ def hub():
 
         def body(self):
             """Each file holds its own name."""
+            if "/api/models/" in self.path:
+                return json.dumps({"id": "some/model", "siblings": [{"rfilename": "model.onnx"}]}).encode()
             return self.path.rpartition("/")[2].encode()
 
     with serving(Handler) as url:
@@ -85,9 +88,10 @@ def start_program(hub, tmp_path):
     env |= {"HF_HUB_DISABLE_XET": "1", "HF_HUB_DISABLE_TELEMETRY": "1", "HF_HUB_DISABLE_SYMLINKS_WARNING": "1"}
     programs = []
 
-    def start_program(code):
+    def start_program(code, **more):
         command = [sys.executable, "-c", PRELUDE + code]
-        program = subprocess.Popen(command, env=env, stdout=subprocess.PIPE, stderr=subprocess.PIPE, encoding="utf-8")
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"}
+        program = subprocess.Popen(command, env=env | more, **pipes)
         programs.append(program)
         return program
 
@@ -154,4 +158,28 @@ def test_a_download_is_completed_although_the_repository_has_changed(hub, start_
 def test_no_download_starts_after_closing(hub, start_program):
     lines, _ = finish(start_program("source.close(); source.get(wait=True)" + DOWNLOAD_IN_THE_BACKGROUND))
     assert "is not downloaded" in lines[0]
+    assert hub.fetched == []
+
+
+def test_another_model_is_fetched_by_the_file_that_its_repository_lists(hub, start_program):
+    finish(start_program("model_files.download('some/model')"))
+    assert hub.fetched == [TOKENIZER, "model.onnx"]
+
+
+def test_a_hub_that_never_lists_the_files_is_given_up(hub, start_program):
+    hub.answering.clear()
+    settings = {"SESSION_MEMORY_EMBEDDINGS": "some/model", "HF_HUB_ETAG_TIMEOUT": "1"}
+    lines, _ = finish(start_program(DOWNLOAD_IN_THE_BACKGROUND, **settings))
+    assert lines[0] == "The model some/model could not be downloaded: timed out"
+
+
+def test_a_hub_on_this_machine_is_not_reached_through_a_proxy(hub, start_program, endpoint):
+    proxy = endpoint.url.removesuffix("/v1")  # it serves no file
+    lines, _ = finish(start_program(DOWNLOAD_IN_THE_BACKGROUND, http_proxy=proxy, no_proxy="", NO_PROXY=""))
+    assert lines[-1] == "True"
+
+
+def test_offline_mode_holds_for_a_hub_on_this_machine(hub, start_program):
+    lines, _ = finish(start_program(DOWNLOAD_IN_THE_BACKGROUND, HF_HUB_OFFLINE="1"))
+    assert lines[-1] == "False"
     assert hub.fetched == []
