@@ -3,6 +3,7 @@
 Importing this module is cheap. The libraries that run and download a model are loaded only when one is asked for.
 """
 
+import contextlib
 import functools
 import logging
 import math
@@ -28,12 +29,13 @@ PASSAGE_CHARS = 450
 
 # A machine that is offline should not try to download on every call.
 _RETRY_SECONDS = 600
-# For this long words answer alone, so that not every call waits for an endpoint that is down.
+# For this long words answer alone, so that not every call waits for an endpoint that is down, or for a
+# model to load that cannot be used.
 _PAUSE_SECONDS = 30
 # A request under way cannot be interrupted, and closing should not hang on it.
 _CLOSE_SECONDS = 0.5
 # The cause of a failure to load is shown in replies, and the libraries' own messages are long.
-_MAX_CAUSE_CHARS = 200
+_MAX_CAUSE_CHARS = 240
 
 _log = logging.getLogger(__name__)
 
@@ -50,10 +52,10 @@ class Model(Protocol):
     key: str
 
     def query(self, text: str) -> NDArray[np.float32]:
-        """Return the vector of a query."""
+        """Return the vector of a query, without using the network. Raises `ModelError` if there is none."""
 
     def passages(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        """Return a vector for each passage of an entry."""
+        """Return a vector for each passage, or zeros for one that the model refuses."""
 
 
 class ModelSource:
@@ -78,10 +80,11 @@ class ModelSource:
     def get(self, *, wait: bool = False) -> Model | None:
         """Return the model, or None if search must do with words for now.
 
-        With `wait`, a missing model is downloaded first, and a failure of that raises `SessionMemoryError`.
+        With `wait`, a pause ends and a missing model is downloaded first. If that fails it raises `SessionMemoryError`.
         """
         if wait and not self._closed:
             model_files.download_chosen()
+            self._paused_until = 0.0
         with self._lock:
             if time.monotonic() < self._paused_until:
                 return None
@@ -91,22 +94,31 @@ class ModelSource:
                 self.problem = ""
             return self._model
 
+    def remote(self) -> RemoteModel | None:
+        """Return what `get` does if the model is behind an endpoint, and else None. It loads no local model."""
+        if self._model is None and not setting("SESSION_MEMORY_EMBEDDINGS_URL"):
+            return None
+        model = self.get()
+        return model if isinstance(model, RemoteModel) else None
+
     def prepare(self, text: str, *, query: bool) -> None:
-        """Embed a short text before the index's lock is taken, so that other callers need not wait for the model."""
+        """Have a local model embed a short text before the catalog's lock is taken, so that others need not wait."""
         model = self._model
-        # Only a local model remembers what it has embedded, and a longer entry is embedded in other pieces.
+        # A longer entry is embedded in other pieces, so the model would remember it in vain.
         if model is None or isinstance(model, RemoteModel) or not 0 < len(text) <= PASSAGE_CHARS:
             return
-        if query:
-            model.query(text)
-        else:
+        if not query:
             model.passages([text])
+            return
+        with contextlib.suppress(ModelError):  # the search meets it again, and reports it
+            model.query(text)
 
     def pause(self, error: EndpointError) -> None:
         """Give no model for a while, because its endpoint has failed."""
         _log.debug("Words answer alone for %d seconds. %s", _PAUSE_SECONDS, error)
-        self.problem = str(error)
-        self._paused_until = time.monotonic() + _PAUSE_SECONDS
+        with self._lock:
+            self.problem = str(error)
+            self._paused_until = time.monotonic() + _PAUSE_SECONDS
 
     def close(self) -> None:
         """Stop a download after its current file, and start no other. It waits half a second at most."""
@@ -126,9 +138,10 @@ class ModelSource:
             self._start_download(name)
         except (SessionMemoryError, OSError, ImportError) as error:  # onnxruntime does not load on every machine
             problem = f"SESSION_MEMORY_EMBEDDINGS: {name} cannot be loaded: {str(error)[:_MAX_CAUSE_CHARS]}"
-            if problem != self.problem:  # every call tries again, and one warning is enough
+            if problem != self.problem:  # it is tried again and again, and one warning is enough
                 _log.warning("%s", problem)
             self.problem = problem
+            self._paused_until = time.monotonic() + _PAUSE_SECONDS
         return None
 
     def _start_download(self, name: str) -> None:

@@ -1,8 +1,9 @@
 """Each row's passages as vectors, and how close they are to a query."""
 
 import logging
+import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -70,12 +71,32 @@ def passages(text: str) -> list[str]:
     return found
 
 
-def embed(model: Model, text: str) -> bytes:
-    """Return the vectors of a text's passages, one after the other, as `Vectors.add` and the cache take them."""
-    vectors = model.passages(passages(text))
+def embed(model: Model, texts: Sequence[str]) -> list[bytes]:
+    """Return for each text the vectors of its passages, one after the other, as `Vectors.add` and the cache take them.
+
+    A passage that the model refuses is left out, so a text may get no bytes at all.
+    """
+    split_texts = [passages(text) for text in texts]
+    vectors = model.passages([passage for split in split_texts for passage in split])
+    blobs = []
+    start = 0
+    for split in split_texts:
+        blobs.append(_packed(vectors[start : start + len(split)]))
+        start += len(split)
+    return blobs
+
+
+def baseline(model: Model) -> Vector:
+    """Return what a model's vectors have in common even when their texts have nothing."""
+    mean: Vector = model.passages(_UNRELATED_TEXTS).mean(axis=0)
+    return mean
+
+
+def _packed(vectors: Vector) -> bytes:
+    accepted = vectors[vectors.any(axis=1)]
     # A byte a dimension takes a quarter of the memory, with no loss that ranking shows.
-    largest = np.abs(vectors).max(axis=1, keepdims=True)
-    rounded = np.round(vectors * _LARGEST_BYTE / largest).astype(np.int8)
+    largest = np.abs(accepted).max(axis=1, keepdims=True)
+    rounded = np.round(accepted * _LARGEST_BYTE / largest).astype(np.int8)
     return bytes(rounded.tobytes())
 
 
@@ -87,19 +108,20 @@ class Vectors:
         cache: Where every process keeps that model's vectors.
     """
 
-    def __init__(self, folder: Path, catalog: Catalog, model: Model) -> None:
+    def __init__(self, folder: Path, catalog: Catalog, model: Model, baseline: Vector) -> None:
         self.model = model
         self.cache = VectorCache.of_model(folder, model.key)
         self._catalog = catalog
-        self._baseline: Vector = model.passages(_UNRELATED_TEXTS).mean(axis=0)
+        self._baseline = baseline
         self._dimensions = len(self._baseline)
         self._warned = False
 
         # For each row of the catalog: where its passages start, and how many it has. It has none until it is embedded.
-        self._rows = Table({"first": np.zeros(0, np.intp), "count": np.zeros(0, np.intp)})
+        # One that the model has refused is not missing, or it would be sent again without end.
+        self._rows = Table({"first": np.zeros(0, np.intp), "count": np.zeros(0, np.intp), "refused": np.zeros(0, bool)})
         # For each passage: its row, its vector, the factor that gives that unit length, and its signs. A sign is one
         # bit, which says on which side of `_origin` the vector lies in one dimension.
-        self._sign_columns = [f"signs{number}" for number in range(self._dimensions // _SIGNS_A_COLUMN)]
+        self._sign_columns = [f"signs{number}" for number in range(math.ceil(self._dimensions / _SIGNS_A_COLUMN))]
         self._passages = Table(
             {
                 "row": np.zeros(0, np.int64),
@@ -121,9 +143,27 @@ class Vectors:
         """Return the rows from `start` on that a search could find, but that have no vectors here yet."""
         followed = slice(start, len(self._rows))
         lacking = (self._rows["count"][followed] == 0) & self._catalog["alive"][followed]
-        rows = start + np.flatnonzero(lacking)
+        rows = start + np.flatnonzero(lacking & ~self._rows["refused"][followed])
         recalled_kinds = [self._catalog.labels["kind"].get(kind, -1) for kind in RECALLED_KINDS]
         return rows[np.isin(self._catalog["kind"][rows], recalled_kinds, kind="sort")]
+
+    def lacking(self, rows: Rows) -> Rows:
+        """Return those of some missing rows that are missing still."""
+        settled = self.embedded(rows) | self._rows["refused"][rows]
+        return rows.compress(self._catalog["alive"][rows] & ~settled)
+
+    def refuse(self, rows: list[int]) -> None:
+        """Note that the model has no vector for these rows."""
+        self._rows["refused"][rows] = True
+
+    def refused(self) -> Rows:
+        """Return the rows that the model has refused, and that are still there without a vector."""
+        rows = np.flatnonzero(self._rows["refused"] & (self._rows["count"] == 0))
+        return rows.compress(self._catalog["alive"][rows])
+
+    def embedded(self, rows: Rows) -> Mask:
+        """Tell for each of these rows whether it has its vectors."""
+        return self._rows["count"][rows] > 0
 
     def load(self, rows: Rows) -> Rows:
         """Take what the cache has for these rows, and return the rest."""
@@ -243,6 +283,6 @@ class Vectors:
 
     def _signs(self, vectors: Vector) -> NDArray[np.uint64]:
         """Return each vector's signs, packed into one number for each sign column."""
-        above = vectors > self._origin
-        fitting = _SIGNS_A_COLUMN * len(self._sign_columns)
-        return np.packbits(above[:, :fitting], axis=1).view(np.uint64)
+        above = np.zeros((len(vectors), _SIGNS_A_COLUMN * len(self._sign_columns)), bool)
+        above[:, : self._dimensions] = vectors > self._origin
+        return np.packbits(above, axis=1).view(np.uint64)

@@ -16,10 +16,14 @@ from session_memory.journal.workspace import Workspace
 from session_memory.search.model import ModelSource
 
 if TYPE_CHECKING:
+    from session_memory.search.embedder import Embedder
     from session_memory.search.index import SearchIndex
 
 _WORTH_SAVING = 500  # rows; fewer are read again faster than they are saved
 _TOLERATED_DEAD_ROWS = 10_000  # fewer waste too little memory to be worth loading the catalog again
+# How long a call waits for an endpoint to embed new entries. The request goes on without it.
+_SIMILAR_SECONDS = 1.0  # every record waits this long for a slow one, and words find similar events too
+_NEW_ENTRIES_SECONDS = 3.0  # enough for a first request, which has to connect
 _log = logging.getLogger(__name__)
 
 
@@ -27,6 +31,7 @@ class Cache:
     """The catalog and the search index of one workspace. All of it can be made again from the files.
 
     Hold `lock`, the catalog's lock, while using `catalog`, `search`, `refresh` or `recover`. The rest take it.
+    Call `prepare_query`, `prepare_similar` and `embed_new` with no lock held, since they may wait for an endpoint.
     """
 
     def __init__(self, workspace: Workspace, folder: Path, *, fetch_model: bool) -> None:
@@ -46,7 +51,7 @@ class Cache:
             # Whoosh and the ranking rules are slow to import, and a briefing needs neither.
             from session_memory.search.index import SearchIndex  # noqa: PLC0415
 
-            self._search = SearchIndex(self._folder, self.catalog, self.lock, self.models)
+            self._search = SearchIndex(self._folder, self.catalog, self.lock, self.models, self.refresh)
         return self._search
 
     def refresh(self, *, scan: bool = False) -> None:
@@ -63,15 +68,34 @@ class Cache:
         if self._was_reloaded:
             self.refresh()
 
+    def prepare_query(self, text: str) -> None:
+        """Get the vectors that a search for this text will need."""
+        if not text:
+            return
+        if self.models.remote():
+            self._fresh_embedder().prepare_query(text)
+        else:
+            self.models.prepare(text, query=True)
+
+    def prepare_similar(self, content: str) -> None:
+        """Get the vector of an entry that was just written, unless an endpoint is slow to send it."""
+        self.models.prepare(content, query=False)
+        self.embed_new(_SIMILAR_SECONDS)
+
+    def embed_new(self, seconds: float = _NEW_ENTRIES_SECONDS) -> None:
+        """Give an endpoint a moment to embed the new entries. A local model embeds them when they are first needed."""
+        if self.models.remote():
+            self._fresh_embedder().wait_for_new(seconds)
+
     def backlog(self) -> int:
         """Count the rows that search by meaning does not cover yet. It is 0 until something was searched."""
         with self.lock:
-            return self._search.backlog() if self._search else 0
+            return self._search.embedder.backlog() if self._search else 0
 
     def embed_some(self) -> bool:
         """Embed a little of the backlog, and say whether there was any."""
         search = self._search
-        return search.embed_some() if search else False
+        return search.embedder.embed_some() if search else False
 
     def save(self, *, everything: bool = False, progress: Progress | None = None) -> bool:
         """Save what is worth saving, unless another process is at it, and say whether more is waiting."""
@@ -101,7 +125,7 @@ class Cache:
         self.models.get(wait=True)
         with self.lock:
             search = self.search
-        search.embed_all(progress)
+        search.embedder.embed_all(progress)
 
     def scrub(self) -> None:
         """Delete from the cache folder every text that has left the files."""
@@ -117,6 +141,11 @@ class Cache:
         self.models.close()
         with self.lock:
             self._drop_search()
+
+    def _fresh_embedder(self) -> "Embedder":
+        with self.lock:
+            self.refresh()
+            return self.search.embedder
 
     def _save_catalog(self, always: bool) -> None:
         with self.lock:

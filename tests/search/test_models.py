@@ -132,8 +132,8 @@ def test_an_endpoint_embeds_each_text_once(remote, memory, run):
     record_facts(memory)
     assert best(memory, "pet operation") == SURGERY
     assert SURGERY in run("query", "pet operation", "--limit", 1).stdout
-    inputs = [request["input"] for request in remote.requests]
-    assert inputs.count([SURGERY]) == 1
+    inputs = [text for request in remote.requests for text in request["input"]]
+    assert inputs.count(SURGERY) == 1
     assert set(remote.keys) == {"Bearer none"}
 
 

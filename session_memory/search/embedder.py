@@ -1,0 +1,273 @@
+"""Giving a catalog's rows their vectors: the new ones first, and the backlog a little at a time.
+
+A local model embeds new rows on the spot. An endpoint is never asked while a lock is held: an `Errand` asks it, and a
+call waits for that before it takes the lock, for as long as it can afford to.
+"""
+
+import logging
+import os
+import time
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
+from functools import partial
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+
+from session_memory.catalog.catalog import Catalog
+from session_memory.catalog.table import Rows
+from session_memory.domain import times
+from session_memory.domain.errors import SessionMemoryError
+from session_memory.domain.results import Progress
+from session_memory.search import remote_model
+from session_memory.search.errand import Errand
+from session_memory.search.model import Model, ModelSource
+from session_memory.search.periods import named_period
+from session_memory.search.remote_model import RemoteModel
+from session_memory.search.vectors import Vectors, baseline, embed
+from session_memory.system.endpoint import EndpointError
+
+_NEW_CHARS = 20_000  # how much new text is embedded for a call, before the rest is left to the background
+_CHARS_PER_RUN = 50  # running the model at all costs about as much as this much text
+# The background takes small steps, so that closing never waits long.
+_BACKGROUND_ROWS = 64
+_BACKGROUND_SECONDS = 0.25
+_PROGRESS_ROWS = 256  # embedded between two reports of progress
+_MOST_THREADS = 8  # so that `index` does not take over a large machine
+_REFUSED_IDS_NAMED = 5  # enough to see what they have in common
+
+_log = logging.getLogger(__name__)
+
+
+class Embedder:
+    """Keeps the vectors in step with the catalog, which `refresh` brings up to date.
+
+    Hold the catalog's lock for `vectors`, `backlog` and `close`. Hold no lock for the rest.
+    """
+
+    def __init__(
+        self,
+        folder: Path,
+        catalog: Catalog,
+        lock: AbstractContextManager[object],
+        models: ModelSource,
+        refresh: Callable[[], None],
+    ) -> None:
+        self._folder = folder
+        self._catalog = catalog
+        self._lock = lock
+        self._models = models
+        self._refresh = refresh
+        self._vectors: Vectors | None = None
+        self._is_closed = False
+        self._new_rows: Rows = np.zeros(0, np.intp)  # those that go before the backlog, newest first
+        # One errand for each, so that a new row never waits behind the backlog.
+        self._new_errand: Errand | None = None
+        self._backlog_errand: Errand | None = None
+
+    def vectors(self) -> Vectors | None:
+        """Return the vectors, or None without a model. New rows are embedded first, or are sent to the endpoint."""
+        model = self._models.get()
+        if not model or self._is_closed:
+            return None
+        if isinstance(model, RemoteModel):
+            self._start_on_new_rows(model)
+            if self._vectors is None:
+                self._models.problem = f"{remote_model.SUBJECT} has not answered yet."
+        else:
+            self._embed_new_rows(model)
+        return self._vectors
+
+    def backlog(self) -> int:
+        """Count the rows that search by meaning does not cover yet."""
+        return len(self._vectors.missing()) if self._vectors else 0
+
+    def prepare_query(self, text: str) -> None:
+        """Get from the endpoint the vectors of a query and of the new rows, both at once."""
+        began = time.monotonic()
+        model = self._models.remote()
+        if not model:
+            return
+        with self._lock:
+            self._start_on_new_rows(model)
+        # Ranking looks for the meaning of a query without the words that name a period.
+        period = named_period(text, times.now())
+        subject = period.rest if period and period.rest else text
+        try:
+            model.fetch_query(subject)
+        except EndpointError as error:
+            self._models.pause(error)
+            return
+        self.wait_for_new(remote_model.QUERY_SECONDS, began)
+
+    def wait_for_new(self, seconds: float, began: float | None = None) -> None:
+        """Have the endpoint embed the new rows, and wait for that until `seconds` after `began`, which is now."""
+        began = began or time.monotonic()
+        # Twice, because an errand that is under way may have left before the newest rows came.
+        for _ in range(2):
+            with self._lock:
+                self.vectors()
+                errand = self._new_errand
+            # One that has taken this long already is not waited for again.
+            if errand is None or not errand.wait_until(min(began, errand.began) + seconds):
+                return
+
+    def embed_some(self) -> bool:
+        """Embed a little of the backlog, newest first, and say whether to go on at once."""
+        with self._lock:
+            vectors = self._vectors
+            if vectors is None or not self.backlog() or not self._models.get():
+                return False
+        if isinstance(vectors.model, RemoteModel):
+            return self._send_some(vectors, vectors.model)
+        with self._lock:
+            rows = self._next_of_backlog(vectors)
+            lacking = vectors.load(rows)  # another process may have done them
+        self._embed(vectors, lacking)
+        return len(rows) > 0
+
+    def embed_all(self, progress: Progress) -> None:
+        """Embed the whole backlog, with a local model on all cores. Raises `EndpointError` if an endpoint gives out."""
+        model = self._models.get()
+        if not model:
+            return
+        try:
+            vectors = self._open(model)
+        except EndpointError as error:
+            self._models.pause(error)
+            return
+        with self._lock:
+            if not vectors:
+                return
+            self._follow(vectors)
+            rows = self._catalog.in_order(np.append(vectors.missing(), vectors.refused()))[::-1]
+        with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as pool:
+            for start in range(0, len(rows), _PROGRESS_ROWS):
+                some = rows[start : start + _PROGRESS_ROWS]
+                self._embed(vectors, some, pool.map)
+                progress("Meaning", start + len(some), len(rows))
+        self._warn_of_refused(vectors)
+
+    def close(self) -> None:
+        """Let go of the vectors. An errand ends with the texts that it is sending, and stores nothing more."""
+        self._is_closed = True
+        self._vectors = None
+
+    def _open(self, model: Model) -> Vectors | None:
+        """Return the vectors, or None after closing. The first time, this runs the model."""
+        if self._vectors is None:
+            typical = baseline(model)
+            with self._lock:
+                if self._vectors is None and not self._is_closed:
+                    self._vectors = Vectors(self._folder, self._catalog, model, typical)
+                    self._follow(self._vectors)
+        return self._vectors
+
+    def _follow(self, vectors: Vectors) -> None:
+        """Take in the catalog's new rows, and keep the newest few that lack a vector in `_new_rows`."""
+        rows = vectors.follow()
+        if not len(rows) and not len(self._new_rows):
+            return
+        rows = np.append(rows, vectors.lacking(self._new_rows))
+        newest = self._catalog.in_order(rows)[::-1]
+        cost = self._catalog["size"][newest] + _CHARS_PER_RUN
+        cost_before = np.cumsum(cost) - cost
+        self._new_rows = newest[cost_before < _NEW_CHARS]
+
+    def _embed_new_rows(self, model: Model) -> None:
+        vectors = self._open(model)
+        with self._lock:
+            if not vectors:
+                return
+            self._follow(vectors)
+            rows = self._new_rows
+        if len(rows):
+            self._embed(vectors, rows)
+
+    def _next_of_backlog(self, vectors: Vectors) -> Rows:
+        missing = np.setdiff1d(vectors.missing(), self._new_rows, assume_unique=True)
+        if len(missing) > _BACKGROUND_ROWS:
+            order = np.argpartition(-self._catalog["time"][missing], _BACKGROUND_ROWS)
+            missing = missing[order[:_BACKGROUND_ROWS]]
+        return missing
+
+    def _start_on_new_rows(self, model: RemoteModel) -> None:
+        if self._vectors:
+            self._follow(self._vectors)
+        has_work = self._vectors is None or len(self._new_rows) > 0
+        is_busy = self._new_errand is not None and self._new_errand.is_running
+        if has_work and not is_busy and not self._is_closed:
+            self._new_errand = self._errand(partial(self._embed_new_rows, model))
+
+    def _send_some(self, vectors: Vectors, model: RemoteModel) -> bool:
+        """Keep an errand at work on the backlog, wait for it a little, and say whether to go on at once."""
+        with self._lock:
+            self._start_on_new_rows(model)
+            errand = self._backlog_errand
+            if errand is None or not errand.is_running:
+                rows = self._next_of_backlog(vectors)
+                if not len(rows):
+                    return False
+                errand = self._errand(partial(self._embed, vectors, rows))
+                self._backlog_errand = errand
+        errand.wait_until(time.monotonic() + _BACKGROUND_SECONDS)
+        return not errand.has_failed
+
+    def _errand(self, work: Callable[[], None]) -> Errand:
+        def run() -> None:
+            try:
+                work()
+            except EndpointError as error:
+                self._models.pause(error)
+            except (SessionMemoryError, OSError) as error:  # the next call reports it
+                _log.debug("The journal could not be read, so new vectors were dropped: %s", error)
+
+        return Errand("embedding", run)
+
+    def _embed(self, vectors: Vectors, rows: Rows, run_each: Callable[..., Iterable[list[bytes]]] = map) -> None:
+        if not isinstance(vectors.model, RemoteModel):
+            texts = self._texts(vectors, rows)
+            singles = [[text] for text in texts.values()]
+            blobs = chain.from_iterable(run_each(partial(embed, vectors.model), singles))
+            self._store(vectors, rows, dict(zip(texts, blobs, strict=True)))
+            return
+        # Each batch is stored as it comes, so that a failure loses little.
+        for start in range(0, len(rows), remote_model.BATCH):
+            with self._lock:
+                batch = vectors.load(rows[start : start + remote_model.BATCH])
+            texts = self._texts(vectors, batch)
+            if not texts:
+                continue
+            embedded = dict(zip(texts, embed(vectors.model, list(texts.values())), strict=True))
+            with self._lock:
+                if not self._is_closed:
+                    self._refresh()  # a text may have been purged meanwhile, and must leave no vector behind
+                self._store(vectors, batch, embedded)
+
+    def _texts(self, vectors: Vectors, rows: Rows) -> dict[int, str]:
+        """Return the rows' texts by their keys."""
+        with self._lock:
+            if self._is_closed:  # these rows may be out of date
+                return {}
+            rows = rows[self._catalog["alive"][rows]]
+            return {int(self._catalog["content"][row]): self._catalog.event(row).content for row in rows}
+
+    def _store(self, vectors: Vectors, rows: Rows, embedded: dict[int, bytes]) -> None:
+        with self._lock:
+            if self._is_closed:
+                return
+            rows = rows[self._catalog["alive"][rows]]
+            keys = self._catalog["content"][rows].tolist()
+            accepted = {key: embedded[key] for key in keys if embedded[key]}
+            vectors.cache.put(accepted)
+            vectors.add(rows, accepted)
+            vectors.refuse([row for row, key in zip(rows.tolist(), keys, strict=True) if key not in accepted])
+
+    def _warn_of_refused(self, vectors: Vectors) -> None:
+        with self._lock:
+            ids = [self._catalog.ids[row] for row in vectors.refused().tolist()]
+        if ids:
+            named = ", ".join(ids[:_REFUSED_IDS_NAMED])
+            _log.warning("The model refused %d of the entries, which only words will find: %s.", len(ids), named)
