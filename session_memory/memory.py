@@ -195,7 +195,7 @@ class Memory:
         min_score = arguments.number("minScore", min_score, 0, 0, 1)
         favoured = self._caller().project
         if mode == "auto":
-            self._store.cache.models.prepare(text, query=True)
+            self._store.cache.prepare_query(text)
         with self.view() as view:
             return view.search(
                 text, wanted, limit=limit, offset=offset, mode=mode, project=favoured, min_score=min_score
@@ -237,6 +237,7 @@ class Memory:
         limit = _limit(limit, _BRIEFING_LIMIT)
         text = arguments.text("query", query, limits.MAX_QUERY)
         projects = self._caller().projects(project)
+        self._store.cache.prepare_query(text)
         with self.view() as view:
             return view.briefing(age, limit, text, projects, topics.overview(view))
 
@@ -245,7 +246,7 @@ class Memory:
 
         Right after `record`, `refresh=False` spares another look at the files.
         """
-        self._store.cache.models.prepare(event.content, query=False)
+        self._store.cache.prepare_similar(event.content)
         with self.view(refresh=refresh) as view:
             return view.similar(event, _SIMILAR_LIMIT)
 
@@ -338,6 +339,7 @@ class Memory:
 
     def status(self) -> dict[str, Any]:
         """Return counts, the state of search and the reports of background jobs, as the tool `memory_status` does."""
+        self.embed_new()
         with self.view() as view:
             return status.status(view, self.workspace)
 
@@ -380,6 +382,10 @@ class Memory:
     def transaction(self) -> AbstractContextManager[Transaction]:
         """Give a `Transaction` to write through, for a `with` block. It is not part of the library's promise."""
         return self._store.transaction(self._caller())
+
+    def embed_new(self) -> None:
+        """Let an endpoint embed the new entries, for `View.vectors`. It is not part of the library's promise."""
+        self._store.cache.embed_new()
 
     def merge(self, events: Iterable[Event]) -> Merged:
         """Check, mask and add entries that have ids already, as the owner. It is not part of the library's promise.
