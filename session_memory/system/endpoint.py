@@ -34,18 +34,15 @@ def client(url: str, key: str | None, seconds: float, retries: int) -> Any:
     openai = _load_openai()
     from session_memory.system import endpoint_http  # noqa: PLC0415 (httpx2 is slow to import)
 
+    # Always given a key, or the library would send OPENAI_API_KEY to whatever server this is.
+    api_key = key if key else "none"
     try:
-        http = endpoint_http.client(url)
+        http = endpoint_http.client(url, api_key)
     except Exception as error:  # noqa: BLE001 - httpx2 raises its own kinds, and an ImportError for SOCKS
         # Only the type is named, because the error's message may quote a password in a URL.
         cause = type(error).__name__
         raise EndpointError(f"The endpoint's URL, or a proxy or certificate setting, is unusable ({cause}).") from None
-    # Both are always given, or the library would take them from OPENAI_API_KEY and OPENAI_CUSTOM_HEADERS.
-    api_key = key if key else "none"
-    headers = {"Authorization": f"Bearer {api_key}"}
-    return openai.OpenAI(
-        base_url=url, api_key=api_key, default_headers=headers, timeout=seconds, max_retries=retries, http_client=http
-    )
+    return openai.OpenAI(base_url=url, api_key=api_key, timeout=seconds, max_retries=retries, http_client=http)
 
 
 @contextlib.contextmanager

@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 
 import httpx2
 
@@ -17,9 +18,12 @@ _PLAIN_HEADERS = {
 }
 
 
-def client(url: str) -> httpx2.Client:
+def client(url: str, key: str) -> httpx2.Client:
     """Return a client for the endpoint at `url`. Each request must bring its own timeout."""
-    hooks: dict[str, list[Callable[..., None]]] = {"request": [_keep_plain_headers], "response": [_limit_answer]}
+    before_request: list[Callable[..., None]] = [_keep_plain_headers]
+    if not httpx2.URL(url).userinfo:  # a password in the URL takes the key's place
+        before_request.append(partial(_send_only_our_key, key))
+    hooks = {"request": before_request, "response": [_limit_answer]}
     return httpx2.Client(event_hooks=hooks, follow_redirects=True, **proxies.client_options(url))
 
 
@@ -35,9 +39,15 @@ def _keep_plain_headers(request: httpx2.Request) -> None:
         return
     headers = httpx2.Headers({"Host": request.url.netloc.decode(), **_PLAIN_HEADERS})
     headers["Content-Length"] = str(len(request.read()))
-    if "Authorization" in request.headers:  # a redirect to another server has lost it, and must not get it back
+    if "Authorization" in request.headers:
         headers["Authorization"] = request.headers["Authorization"]
     request.headers = headers
+
+
+def _send_only_our_key(key: str, request: httpx2.Request) -> None:
+    """OPENAI_CUSTOM_HEADERS may replace the key, or add another one to it."""
+    if "Authorization" in request.headers:  # a redirect to another server has lost it, and must not get it back
+        request.headers["Authorization"] = f"Bearer {key}"
 
 
 def _limit_answer(response: httpx2.Response) -> None:
