@@ -8,24 +8,17 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 import numpy as np
-from numpy.typing import NDArray
 from whoosh import columns, fields
-from whoosh.codec.whoosh3 import W3Codec, W3LeafMatcher
+from whoosh.codec.whoosh3 import W3Codec
 from whoosh.filedb.filestore import FileStorage
-from whoosh.reading import SegmentReader, TermNotFound
+from whoosh.reading import SegmentReader
 
 from session_memory.domain import terms
-
-Keys = NDArray[np.int64]
-Documents = NDArray[np.intp]
-Counts = NDArray[np.float32]
-
-DELETED = 0  # in place of a deleted document's key
+from session_memory.search import whoosh_segment
+from session_memory.search.whoosh_segment import DELETED, POSTINGS_A_BLOCK, Counts, Documents, Keys
 
 # Terms that were made by other rules are of no use, so each version of the rules has an index of its own.
 _NAME = f"terms{terms.VERSION}"
-# Postings are read a block at a time, so large blocks are read faster.
-_POSTINGS_A_BLOCK = 4096
 # A commit runs beside a server's calls, so it sorts on disk what needs more memory than this.
 _WRITER_MEGABYTES = 32
 # Merging a segment with more documents than this would take too long.
@@ -67,9 +60,9 @@ class IndexReader:
         all_counts = [np.zeros(0, np.float32)]
         for segment, first in self._segments:
             with self._whoosh_errors():
-                blocks = list(_posting_blocks(segment, encoded))
+                blocks = list(whoosh_segment.posting_blocks(segment, encoded))
             for documents, counts in blocks:
-                if documents.ndim != 1 or documents.shape != counts.shape:
+                if documents.shape != counts.shape:
                     self._give_up("a term's documents and counts do not pair up")
                 all_documents.append(documents + first)
                 all_counts.append(counts)
@@ -91,12 +84,9 @@ class IndexReader:
         all_keys = [np.zeros(0, np.int64)]
         for segment, _ in self._segments:
             with self._whoosh_errors():
-                size = segment.doc_count_all()
-                keys = np.array(list(segment.column_reader("key", translate=False)), np.int64)
+                keys = whoosh_segment.keys(segment)
                 deleted = np.array(list(segment.segment().deleted_docs()), np.intp)
-            if keys.shape != (size,):
-                self._give_up("a segment's documents and keys do not pair up")
-            self._check_documents(deleted, size)
+            self._check_documents(deleted, len(keys))
             keys[deleted] = DELETED
             all_keys.append(keys)
         return np.concatenate(all_keys)
@@ -137,12 +127,45 @@ def create(folder: Path) -> None:
 def update(folder: Path, *, delete: Iterable[int], add: Iterable[tuple[int, str]]) -> None:
     """Delete documents by their numbers and add texts under their keys, in one commit."""
     index = _storage(folder).open_index(_NAME)
-    with index.writer(codec=W3Codec(blocklimit=_POSTINGS_A_BLOCK), limitmb=_WRITER_MEGABYTES) as writer:
+    with index.writer(codec=W3Codec(blocklimit=POSTINGS_A_BLOCK), limitmb=_WRITER_MEGABYTES) as writer:
         writer.mergetype = _merge_smaller
         for document in delete:
             writer.delete_document(document)
         for key, text in add:
             writer.add_document(key=key, terms=" ".join(terms.terms(text)))
+
+
+def erase(folder: Path, documents: Iterable[int]) -> None:
+    """Leave no byte in the folder of these documents, or of any that `update` has deleted, which only hides them."""
+    try:
+        index = _storage(folder).open_index(_NAME)
+        with index.writer() as writer:
+            writer.mergetype = _blank_deleted
+            for document in documents:
+                writer.delete_document(document)
+        with contextlib.closing(index.reader()) as reader:
+            leaves = reader.leaf_readers() if reader.doc_count_all() else []
+            in_use = {leaf.segment().make_filename(".seg") for leaf, _ in leaves}
+        in_use.add(f"_{_NAME}_{index.latest_generation()}.toc")
+    except Exception as error:  # noqa: BLE001 - be it damage or a full disk, the words must not stay
+        # Only the error's kind is logged, since its message may quote a term.
+        _log.warning(
+            "The word index in %s could not be cleaned and will be rebuilt (%s).", folder, type(error).__name__
+        )
+        remove(folder)
+        return
+    # The rest is from other versions, or from a commit that was cut short. Whoosh also ignores a file that will not go.
+    for path in folder.glob("*"):
+        if path.is_dir():
+            remove(path)
+        elif path.name not in in_use:
+            path.unlink(missing_ok=True)
+
+
+def remove(folder: Path) -> None:
+    """Delete a folder with all that is in it, if it is there. Raises `OSError` if something stays."""
+    with contextlib.suppress(FileNotFoundError):
+        shutil.rmtree(folder)
 
 
 def _storage(folder: Path) -> Any:
@@ -169,24 +192,15 @@ def _merge_smaller(writer: Any, segments: list[Any]) -> list[Any]:
     return kept
 
 
-def _posting_blocks(segment: Any, term: bytes) -> Iterator[tuple[Documents, Counts]]:
-    """Yield a term's postings in one segment, a block at a time.
-
-    Whoosh's public matchers give one posting a call, which is twenty times slower. So this function, and no other,
-    reads private members of Whoosh, whose version is pinned for that.
-    """
-    try:
-        matcher = segment._terms.matcher("terms", term, segment.schema["terms"].format)  # noqa: SLF001
-    except TermNotFound:
-        return
-    while matcher.is_active():
-        # Asking for the first posting also makes a matcher load the block that holds it.
-        documents = [matcher.id()]
-        counts = [matcher.weight()]
-        if isinstance(matcher, W3LeafMatcher):
-            documents = matcher._ids  # noqa: SLF001
-            counts = matcher._weights  # noqa: SLF001
-            matcher._next_block()  # noqa: SLF001
-        else:  # a very short list is stored without blocks
-            matcher.next()
-        yield np.array(documents, np.intp), np.array(counts, np.float32)
+def _blank_deleted(writer: Any, segments: list[Any]) -> list[Any]:
+    """Return the segments, with a copy that holds nothing of them in place of each one that has deleted documents."""
+    kept = []
+    for segment in segments:
+        if not segment.has_deletions():
+            kept.append(segment)
+            continue
+        with contextlib.closing(SegmentReader(writer.storage, writer.schema, segment)) as reader:
+            copy = whoosh_segment.copy_without_deleted(reader, writer.storage)
+        if copy:
+            kept.append(copy)
+    return kept

@@ -17,7 +17,8 @@ from session_memory.catalog.columns import searched_text
 from session_memory.catalog.table import Rows, runs
 from session_memory.domain.terms import terms
 from session_memory.search import whoosh_index
-from session_memory.search.whoosh_index import Counts, IndexReader, Keys, UnreadableIndexError
+from session_memory.search.whoosh_index import IndexReader, UnreadableIndexError
+from session_memory.search.whoosh_segment import DELETED, Counts, Documents, Keys
 
 # The postings of this many terms stay in memory, which bounds what a server that runs for long holds.
 _CACHED_TERMS = 5_000
@@ -146,7 +147,7 @@ def commit(folder: Path, live: Keys, text_of: Callable[[int], str | None], most:
     stored = _keys_of_usable_index(folder)
     distinct, positions = np.unique(live, return_index=True)
     missing = np.sort(positions[~np.isin(distinct, stored)])
-    dead = np.flatnonzero((stored != whoosh_index.DELETED) & ~np.isin(stored, distinct))
+    dead = _dead_documents(stored, distinct)
 
     def texts_to_add() -> Iterator[tuple[int, str]]:
         for position in missing[:most].tolist():
@@ -157,6 +158,24 @@ def commit(folder: Path, live: Keys, text_of: Callable[[int], str | None], most:
     if len(missing) or len(dead):
         whoosh_index.update(folder, delete=dead.tolist(), add=texts_to_add())
     return max(len(missing) - most, 0)
+
+
+def erase_dead(folder: Path, live: Keys) -> None:
+    """Erase from the disk all that came from texts whose keys are not `live`, and keep the rest of the index.
+
+    Call it with the cache's lock held. If it is cut short, the index stays usable and the next call does the work.
+    """
+    try:
+        with contextlib.closing(IndexReader(folder)) as reader:
+            stored = reader.keys
+    except UnreadableIndexError:
+        whoosh_index.remove(folder)  # it may hold the index of another version
+        return
+    whoosh_index.erase(folder, _dead_documents(stored, live).tolist())
+
+
+def _dead_documents(stored: Keys, live: Keys) -> Documents:
+    return np.flatnonzero((stored != DELETED) & ~np.isin(stored, live))
 
 
 def _keys_of_usable_index(folder: Path) -> Keys:
