@@ -1,7 +1,5 @@
 """Search over one catalog: its word index and its vectors, kept in step with its rows."""
 
-import contextlib
-import shutil
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import replace
@@ -20,7 +18,7 @@ from session_memory.search.ranking import Ranking
 from session_memory.search.signals import Search
 from session_memory.search.vector_cache import VectorCache
 from session_memory.search.vectors import Vector, Vectors
-from session_memory.search.words import Words, commit
+from session_memory.search.words import Words, commit, erase_dead
 from session_memory.system.model_files import ModelError
 
 # The background takes small steps, so that closing never waits long.
@@ -116,9 +114,7 @@ class SearchIndex:
     def scrub(self) -> None:
         """Delete from the disk all that came from texts which have left the catalog. Hold the cache's lock too."""
         self._close_words()
-        # Whoosh only hides a deleted document, so its index goes whole.
-        with contextlib.suppress(FileNotFoundError):
-            shutil.rmtree(self._folder / "words")
+        erase_dead(self._folder / "words", self._catalog["words"][self._catalog["alive"]])
         live = set(self._catalog["content"][self._catalog["alive"]].tolist())
         for path in self._folder.glob("vectors-*.db"):
             VectorCache(path).keep_only(live)

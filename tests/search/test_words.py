@@ -35,7 +35,7 @@ def close_leaked_files():
 def index_folder(workspace, cache):
     """The committed index of a workspace that holds `FACT`, and more than fits in a file's read buffer."""
     with Memory(workspace, background=False) as memory:
-        memory.record("Context", FACT)
+        memory.record("Context", FACT, timestamp="2d")
         memory.record_many([{"category": "Action", "content": f"Checked row r{n} of ledger{n}."} for n in range(400)])
         memory.index()
     return cache / "words"
@@ -281,3 +281,21 @@ def test_an_index_that_cannot_be_rewritten_goes_whole(folder, monkeypatch, logge
     erase_dead(folder, live_keys(without_secret(ROWS)))
     assert not folder.exists()
     assert len(logged("WARNING")) == 1
+
+
+@posix_only
+def test_a_purge_erases_its_words_and_no_process_analyses_the_others_again(
+    index_folder, workspace, cache, memory, indexed_in_memory, logged
+):
+    [hit] = memory.query("zeppelin")
+    assert holders(index_folder, "zeppelin")
+    with Memory(workspace, background=False) as running:
+        words(running, "checked")
+        memory.purge(hit.event.id)
+        assert holders(cache, "zeppelin") == []
+        for each in (memory, running):
+            assert words(each, "zeppelin") == []
+            assert words(each, "ledger7")[0] == "Checked row r7 of ledger7."
+    assert search_anew(workspace, "ledger7")[0] == "Checked row r7 of ledger7."
+    assert set(indexed_in_memory) == {"Purged\nRetraction"}
+    assert logged("WARNING") == []
