@@ -5,6 +5,7 @@ import re
 
 from session_memory.domain.access import Audience
 from session_memory.domain.event import Event
+from session_memory.domain.invisible import with_whole_words
 from session_memory.journal.days import DayFile
 
 # These columns hold a code for each distinct string, which is called a label. Code 0 is the empty label.
@@ -93,7 +94,7 @@ def searched_text(event: Event) -> str:
         parts.append(event.category)
     if event.topic:
         parts.append(event.topic)
-    return "\n".join(parts)
+    return with_whole_words("\n".join(parts))
 
 
 def text_key(text: str) -> int:

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import zip_longest
 
+from session_memory.domain.exact import readings
+from session_memory.domain.invisible import with_whole_words
 from session_memory.domain.tokenizer import (
     TOKEN,
     UNSPACED,
@@ -63,7 +65,8 @@ def parse_query(text: str) -> Query:
     """Read a query. Balanced double quotes are its only syntax, and stop words count only if there is nothing else."""
     found: list[str] = []
     identifiers: set[str] = set()
-    for token in TOKEN.finditer(text):
+    searched = with_whole_words(text)
+    for token in TOKEN.finditer(searched):
         word = token[0]
         if token["unspaced"]:
             found += _unspaced_query_terms(word)
@@ -73,7 +76,7 @@ def parse_query(text: str) -> Query:
             if identifier:
                 identifiers.add(identifier)
     if not found:
-        found = terms(text)
+        found = terms(searched)
     kept = tuple(dict.fromkeys(found))[:MAX_QUERY_TERMS]
     kept_identifiers = tuple(term for term in kept if term in identifiers)
     return Query(kept, kept_identifiers, _quoted_phrases(text))
@@ -81,10 +84,9 @@ def parse_query(text: str) -> Query:
 
 def has_phrase(text: str, phrase: str) -> bool:
     """Tell whether the phrase's words stand together in the text, whatever their case, accents or punctuation."""
-    wanted = _words_only(phrase)
-    if not wanted:
-        return False
-    return f" {wanted} " in f" {_words_only(text)} "
+    wanted = [f" {words} " for words in map(_words_only, readings(phrase)) if words]
+    held = [f" {words} " for words in map(_words_only, readings(text))]
+    return any(words in each for words in wanted for each in held)
 
 
 def matches(text: str, query: str) -> list[tuple[int, int]]:

@@ -4,7 +4,6 @@ Words and meaning each name some candidates. A candidate's signals add up to its
 and its score. One set of weights serves all data; docs/search.md says how they were chosen.
 """
 
-import json
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -14,6 +13,7 @@ from numpy.typing import NDArray
 from session_memory.catalog.catalog import Catalog
 from session_memory.catalog.table import Mask, Rows, Scores
 from session_memory.domain import times
+from session_memory.domain.exact import ExactText
 from session_memory.domain.limits import USUAL_IMPORTANCE
 from session_memory.domain.results import RELATED_SCORE
 from session_memory.domain.terms import has_phrase, parse_query
@@ -111,16 +111,15 @@ def similar(search: Search, row: int) -> Ranking:
 
 
 def _rank_exact(search: Search, text: str) -> Ranking:
-    """Return the rows that hold the text, ignoring case, newest first."""
+    """Return the rows that hold the text, newest first."""
     catalog = search.catalog
-    wanted = text.casefold()
-    wanted_in_json = json.dumps(wanted, ensure_ascii=False)[1:-1]
+    wanted = ExactText(text)
     found = []
     for row in np.flatnonzero(search.allowed).tolist():
         # Looking in the stored JSON first spares parsing most rows.
-        if wanted_in_json not in catalog.records[row].decode().casefold():
+        if not wanted.may_be_in(catalog.records[row].decode()):
             continue
-        if wanted in catalog.event(row).content.casefold():
+        if wanted.is_in(catalog.event(row).content):
             found.append(row)
     oldest_first = catalog.in_order(np.array(found, np.intp))
     return Ranking(oldest_first[::-1], np.ones(len(found)), len(found))
