@@ -4,13 +4,14 @@ Words and meaning each name some candidates. A candidate's signals add up to its
 and its score. One set of weights serves all data; docs/search.md says how they were chosen.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from session_memory.catalog.catalog import Catalog
+from session_memory.catalog.selection import drop_repeats, newest_first
 from session_memory.catalog.table import Mask, Rows, Scores
 from session_memory.domain import times
 from session_memory.domain.exact import ExactText
@@ -77,15 +78,24 @@ class _Match:
     in_period: Mask | None  # None if the query names no period
     identifiers: NDArray[np.int16]  # how many of the query's identifiers a row holds
 
+    def among(self, rows: Mask) -> "_Match":
+        """Return this match with only some rows allowed."""
+        in_period = None if self.in_period is None else self.in_period & rows
+        return replace(self, allowed=self.allowed & rows, in_period=in_period)
+
 
 def rank(search: Search, text: str) -> Ranking:
-    """Return the allowed rows that answer a query, best first.
+    """Return the allowed rows that answer a query, best first. Of equal contents, only the best copy is among them.
 
     Only the first `search.depth` places are sure to be filled. Raises `EndpointError` if a remote model fails.
     """
     if search.mode == "exact":
         return _rank_exact(search, text)
     match = _match(search, text)
+    # Left in, the many copies of one text would crowd all others out of the candidates.
+    distinct = ~_lesser_copies(search, match)
+    search = replace(search, allowed=search.allowed & distinct)
+    match = match.among(distinct)
     most = _CANDIDATES
     ranking = _rank_candidates(search, match, most)
     while most < min(search.depth, len(search.catalog)):
@@ -114,8 +124,10 @@ def _rank_exact(search: Search, text: str) -> Ranking:
     """Return the rows that hold the text, newest first."""
     catalog = search.catalog
     wanted = ExactText(text)
+    allowed = search.allowed.copy()
+    drop_repeats(catalog, allowed)  # only the content is searched, so all copies match alike
     found = []
-    for row in np.flatnonzero(search.allowed).tolist():
+    for row in np.flatnonzero(allowed).tolist():
         # Looking in the stored JSON first spares parsing most rows.
         if not wanted.may_be_in(catalog.records[row].decode()):
             continue
@@ -149,9 +161,12 @@ def _match(search: Search, text: str) -> _Match:
 
 def _holding_phrase(search: Search, among: Mask, phrase: str) -> Mask:
     words = WordMatch(search, parse_query(phrase).terms)
+    rows = np.flatnonzero(among & (words.scores > 0))
+    # Each content is read once, however many copies it has.
+    _, firsts, content_of_row = np.unique(search.catalog["content"][rows], return_index=True, return_inverse=True)
+    holds = [has_phrase(search.catalog.event(row).content, phrase) for row in rows[firsts]]
     holding = np.zeros_like(among)
-    for row in np.flatnonzero(among & (words.scores > 0)).tolist():
-        holding[row] = has_phrase(search.catalog.event(row).content, phrase)
+    holding[rows] = np.array(holds, bool)[content_of_row]
     return holding
 
 
@@ -161,6 +176,23 @@ def _count_identifiers(search: Search, identifiers: tuple[str, ...]) -> NDArray[
         rows, _ = search.words.postings(identifier)
         held[rows] += 1
     return held
+
+
+def _lesser_copies(search: Search, match: _Match) -> Mask:
+    """Mark the allowed rows whose content has a copy that answers the query better, or as well and is newer.
+
+    Copies mean the same. They differ in their tags, category and topic, which count as words, and in what lifts them.
+    """
+    catalog = search.catalog
+    lesser: Mask = search.allowed & catalog["repeated"]
+    rows = newest_first(catalog, lesser)
+    by_words = _lifted(search, match, rows, match.words.scores[rows])
+    # This decides between copies that share no word with the query.
+    by_meaning = _lifted(search, match, rows, np.ones(len(rows), np.float32))
+    best_first = rows[np.lexsort((-by_meaning, -by_words, ~match.allowed[rows]))]
+    _, best = np.unique(catalog["content"][best_first], return_index=True)
+    lesser[best_first[best]] = False
+    return lesser
 
 
 def _extend(ranking: Ranking, settled: int, wider: Ranking) -> Ranking:
@@ -184,10 +216,7 @@ def _rank_candidates(search: Search, match: _Match, most: int) -> Ranking:
         return Ranking(rows, np.zeros(0), 0)
 
     rows, evidence = _weigh_words_and_meaning(search, match, rows)
-    if match.in_period is not None:
-        evidence = np.where(match.in_period[rows], _PERIOD_FACTOR * evidence + _PERIOD_BONUS, evidence)
-    _favour_importance_and_project(search, rows, evidence)
-    _lift_identifiers(match.identifiers[rows], evidence)
+    evidence = _lifted(search, match, rows, evidence)
 
     # Of rows with equal evidence, the newer goes first.
     order = np.lexsort((catalog["place"][rows], catalog["time"][rows], evidence))[::-1]
@@ -258,6 +287,16 @@ def _neighbours_of_best(search: Search, candidates: Rows, evidence: Scores) -> R
     neighbours = Neighbours(search.catalog, search.allowed, best)
     around = neighbours.around[:, neighbours.conversational > _MIN_CONVERSATIONAL]
     return np.setdiff1d(around, np.append(candidates, NO_NEIGHBOUR))
+
+
+def _lifted(search: Search, match: _Match, rows: Rows, evidence: Scores) -> Scores:
+    """Return the rows' evidence with what their period, importance, project and identifiers add."""
+    lifted = evidence.copy()
+    if match.in_period is not None:
+        lifted = np.where(match.in_period[rows], _PERIOD_FACTOR * evidence + _PERIOD_BONUS, evidence)
+    _favour_importance_and_project(search, rows, lifted)
+    _lift_identifiers(match.identifiers[rows], lifted)
+    return lifted
 
 
 def _favour_importance_and_project(search: Search, rows: Rows, evidence: Scores) -> None:
