@@ -28,6 +28,17 @@ def drop_repeats(catalog: Catalog, mask: Mask) -> dict[int, int]:
     return dict(zip(rows[newest].tolist(), counts.tolist(), strict=True))
 
 
+def count_repeats(catalog: Catalog, mask: Mask, rows: Rows) -> dict[int, int]:
+    """Return, for those of the rows that may have copies, how many rows in `mask` have their content."""
+    repeated = rows[catalog["repeated"][rows]]
+    if not len(repeated):
+        return {}
+    contents = np.sort(catalog["content"][mask & catalog["repeated"]])
+    wanted = catalog["content"][repeated]
+    counts = np.searchsorted(contents, wanted, "right") - np.searchsorted(contents, wanted)
+    return dict(zip(repeated.tolist(), counts.tolist(), strict=True))
+
+
 def newest_first(catalog: Catalog, mask: Mask, most: int | None = None) -> Rows:
     """Return the marked rows, newest first: all, or the `most` newest."""
     rows = np.flatnonzero(mask)

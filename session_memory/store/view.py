@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from session_memory.catalog import history
 from session_memory.catalog.catalog import Catalog
 from session_memory.catalog.columns import audience_of
-from session_memory.catalog.selection import drop_repeats, newest_first, select, undated_last
+from session_memory.catalog.selection import count_repeats, drop_repeats, newest_first, select, undated_last
 from session_memory.catalog.table import Mask, Rows, Scores
 from session_memory.domain import times
 from session_memory.domain.access import Audience, Member
@@ -222,9 +222,9 @@ class View:
     ) -> Page[Hit]:
         """Search the events that pass a filter, best first, favouring `project`. With no text, list the newest."""
         allowed = self._searchable(wanted)
-        repeats = drop_repeats(self._catalog, allowed)
         end = offset + limit
         if not text:
+            repeats = drop_repeats(self._catalog, allowed)
             rows = undated_last(self._catalog, allowed, end)[offset:end]
             return Page(self._hits(rows, np.ones(len(rows)), repeats), int(allowed.sum()) - end)
 
@@ -235,6 +235,7 @@ class View:
             rows = rows[high_enough]
             scores = scores[high_enough]
             matches = len(rows)
+        repeats = count_repeats(self._catalog, allowed, rows[offset:end])
         return Page(self._hits(rows[offset:end], scores[offset:end], repeats), matches - end)
 
     def similar(self, event: Event, limit: int) -> list[Hit]:

@@ -111,6 +111,61 @@ def test_deep_pages_do_not_overlap_and_a_period_counts_its_events(memory):
     assert memory.query("what did we do on 3 March 2025?").more == 440
 
 
+def found(memory, query, **options):
+    return [(hit.event.id, hit.repeats) for hit in memory.query(query, **options)]
+
+
+@pytest.mark.parametrize("mode", ["auto", "keyword"])
+def test_each_copy_of_a_text_is_found_by_its_own_tag_or_category(memory, mode):
+    billing = memory.record("Action", "Restarted the worker", tags=["billing"], timestamp="3d", importance=1)
+    decided = memory.record("Decision", "Restarted the worker", timestamp="2d")
+    search = memory.record("Action", "Restarted the worker", tags=["search"], timestamp="1d", importance=10)
+    for query, copy in (("billing", billing), ("decision", decided), ("search", search), ("billing worker", billing)):
+        hits = found(memory, query, mode=mode)
+        assert hits[0] == (copy.id, 3)
+        assert [repeats for _, repeats in hits].count(3) == 1
+
+
+@pytest.mark.parametrize("mode", ["auto", "keyword", "exact"])
+@pytest.mark.parametrize("query", ["worker", "restarted it"])
+def test_of_copies_that_match_alike_the_newest_shows(memory, mode, query):
+    copies = [memory.record("Action", "I restarted it, the worker", timestamp=age) for age in ("3d", "1d", "2d")]
+    assert found(memory, query, mode=mode)[0] == (copies[1].id, 3)
+
+
+def test_the_copy_of_the_named_period_or_of_the_current_project_shows(memory):
+    ours = memory.record("Action", "Rotated the keys", timestamp="2025-02-10")
+    march = memory.record("Action", "Rotated the keys", timestamp="2025-03-10", project="blog")
+    memory.record("Action", "Rotated the keys", timestamp="2025-04-10", project="blog")
+    assert found(memory, "what happened in March 2025?")[0] == (march.id, 3)
+    assert found(memory, '"rotated the keys"') == [(ours.id, 3)]
+
+
+def test_a_copy_that_only_lies_in_the_period_does_not_hide_one_with_a_keyword(memory):
+    tagged = memory.record("Action", "Rotated the keys", tags=["billing"], timestamp="2025-02-10")
+    memory.record("Action", "Rotated the keys", timestamp="2025-03-10")
+    query = "billing invoices refunds taxes ledgers receipts in March 2025"
+    assert found(memory, query, mode="keyword") == [(tagged.id, 2)]
+
+
+def test_copies_that_a_filter_or_a_retraction_hides_neither_match_nor_count(memory):
+    memory.forget(memory.record("Action", "Restarted the worker", tags=["billing"], timestamp="3d").id)
+    memory.record("Decision", "Restarted the worker", timestamp="2d")
+    kept = memory.record("Action", "Restarted the worker", timestamp="1d")
+    assert found(memory, "billing", mode="keyword") == []
+    assert found(memory, "worker", mode="keyword", categories="Action") == [(kept.id, 1)]
+
+
+def test_many_copies_crowd_out_nothing_and_count_once_in_pages(memory):
+    copies = [{"category": "Action", "content": "Deployed", "timestamp": f"{n + 1}m"} for n in range(250)]
+    builds = [{"category": "Action", "content": f"Deployed the build of ticket {n}"} for n in range(14)]
+    memory.record_many(copies + builds)
+    pages = [memory.query("deployed", mode="keyword", limit=5, offset=start) for start in (0, 5, 10)]
+    assert len({hit.event.content for page in pages for hit in page}) == 15
+    assert [page.more for page in pages] == [10, 5, 0]
+    assert sorted(hit.repeats for page in pages for hit in page) == [1] * 14 + [250]
+
+
 def test_a_similar_event_is_pointed_out(memory):
     old = memory.record("Decision", "The orders API listens on port 8443.")
     new = memory.record("Decision", "The orders API listens on port 9443.")
