@@ -8,8 +8,6 @@ from session_memory.domain.tokenizer import UNSPACED
 
 # A script without spaces is wrapped anywhere, also inside a word.
 _UNSPACED_WRAP = re.compile(rf"\n(?<=[{UNSPACED}]\n)[ \t]*+(?=[{UNSPACED}])")
-# Unicode's own hyphen, and the one at which a line must not break.
-_HYPHEN = re.compile("[\u2010\u2011]")
 # Normalising sorts each run of combining marks in quadratic time, so it is given a stretch at a time. A stretch takes
 # along the marks, or the rest of the Hangul syllable, that belong to its last letter.
 _STRETCH = re.compile(r".{1,500}[\W\u1160-\u11ff]{0,30}", re.DOTALL)
@@ -25,7 +23,7 @@ class ExactText:
         self._forms = [form for form in _forms(query) if form]
         # Every reading of the query holds each word of the last, which has the most spaces.
         words = _CLUE.findall(self._forms[-1]) if self._forms else []
-        self._clue: str = max(words, key=len, default="")
+        self._clues = sorted(set(words), key=len, reverse=True)  # the longest rules out most
 
     def is_in(self, text: str) -> bool:
         """Tell whether a text holds the query."""
@@ -35,9 +33,10 @@ class ExactText:
 
     def may_be_in(self, json: str) -> bool:
         """Tell cheaply whether a string in some JSON may hold the query. The JSON must escape only what it has to."""
-        if json.isascii():
-            return self._clue in json.lower()
-        return SOFT_HYPHEN in json or self._clue in _folded(INVISIBLE.sub("", json))
+        if SOFT_HYPHEN in json:  # it may join two lines, whose break is escaped here
+            return True
+        folded = json.lower() if json.isascii() else _folded(INVISIBLE.sub("", json))
+        return all(map(folded.__contains__, self._clues))
 
 
 def readings(text: str) -> list[str]:
@@ -57,8 +56,11 @@ def _folded(text: str) -> str:
     if text.isascii():
         return text.lower()
     # Folding the case takes a few letters apart, so they are composed once more.
-    return _HYPHEN.sub("-", _composed(_composed(text).casefold()))
+    folded = _composed(_composed(text).casefold())
+    return folded.replace("\N{HYPHEN}", "-").replace("\N{NON-BREAKING HYPHEN}", "-")
 
 
 def _composed(text: str) -> str:
+    if unicodedata.is_normalized("NFC", text):
+        return text
     return "".join([unicodedata.normalize("NFC", stretch) for stretch in _STRETCH.findall(text)])
