@@ -1,6 +1,7 @@
 """The project that a folder belongs to."""
 
 import logging
+import posixpath
 import re
 import subprocess
 from pathlib import Path
@@ -18,20 +19,20 @@ def project_of(folder: Path) -> str | None:
     git_folder = _git(folder, "rev-parse", "--git-common-dir")
     if not git_folder:
         return None
-    location = _git(folder, "config", "--local", "remote.origin.url")
-    if not location:
-        location = str((folder / git_folder).resolve())
-    name = _repository_name(location)
-    if not name or not name.isprintable():
+    common_folder = (folder / git_folder).resolve()
+    origin = _git(folder, "config", "--local", "remote.origin.url")
+    if origin.startswith("."):  # a path from the worktree, which may be no more than "." or ".."
+        origin = str(common_folder.parent / origin)
+    return repository_name(origin or str(common_folder))
+
+
+def repository_name(location: str) -> str | None:
+    """Return "shop" for git@host:shop.git, https://host/team/shop/, /code/shop/.git or /code/shop/., else None."""
+    path = posixpath.normpath(re.sub(r"[\\:]", "/", location))
+    name = posixpath.basename(path.removesuffix(".git").rstrip("/"))
+    if name in ("", ".", "..") or not name.isprintable():
         return None
     return name
-
-
-def _repository_name(location: str) -> str:
-    """Return "shop" for git@host:shop.git, https://host/team/shop/ or /code/shop/.git."""
-    without_suffix = location.rstrip("/\\").removesuffix(".git")
-    parts = re.split(r"[/\\:]", without_suffix.rstrip("/\\"))
-    return parts[-1]
 
 
 def _git(folder: Path, *arguments: str) -> str:
