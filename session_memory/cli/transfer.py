@@ -9,7 +9,8 @@ import click
 from session_memory.cli.options import Place, with_json, with_place
 from session_memory.cli.output import echo, echo_json
 from session_memory.cli.progress import progress_bar
-from session_memory.domain.errors import InputError
+from session_memory.domain.errors import InputError, quoted
+from session_memory.domain.filter import ALL_PROJECTS
 from session_memory.domain.printing import printable
 from session_memory.importers import export
 from session_memory.importers.run import Report, import_path
@@ -19,6 +20,7 @@ _WORTH_INDEXING = 500  # entries; the first search takes in fewer without a wait
 # So that the report stays on one screen.
 _MOST_REASONS = 20
 _MOST_FAILURES = 5
+_MOST_FILES = 8
 
 
 @click.command("import")
@@ -45,11 +47,17 @@ def import_command(place: Place, path: Path, as_json: bool) -> None:
 @click.command("export")
 @with_place
 def export_command(place: Place) -> None:
-    """Print every entry and topic as JSON Lines, which `import` restores."""
+    """Print every entry and topic as JSON Lines, which `import` restores. With --project, only that project's."""
+    # Not `memory.project`: a backup that is made inside a repository must still hold everything.
+    project = None if place.project == ALL_PROJECTS else project_name(place.project)
     with place.open() as memory:
-        for record in export.records(memory):
+        lines = 0
+        for record in export.records(memory, project):
+            lines += 1
             line = printable(json.dumps(record, ensure_ascii=False))
             sys.stdout.write(f"{line}\n")  # `echo` would flush at every line
+        if project and lines == 1:  # the header
+            echo(f"Warning: nothing belongs to the project {quoted(project)}. Check its name.", err=True)
         for warning in memory.warnings():
             echo(f"Warning: {warning}", err=True)
 
@@ -62,6 +70,21 @@ def _report_lines(report: Report) -> list[str]:
     lines.append(f"Added {report.added:,}; already here {report.known:,}; with secrets masked {report.masked:,}.")
     for reason, count in report.skipped.most_common(_MOST_REASONS):
         lines.append(f"Skipped {count:,}: {reason}")
+    if report.unread:
+        lines.append(f"Not read: {_some_of(report.unread)}")
+    if report.forgotten:
+        lines.append(f"Forgot {report.forgotten:,} imported earlier and since taken back.")
+    if report.pruned_before:
+        lines.append(f"Entries from before {report.pruned_before} go to pruned/, where search still finds them.")
     if report.added >= _WORTH_INDEXING:
         lines.append("Run `session-memory index` to make the first search fast.")
     return lines
+
+
+def _some_of(files: list[str]) -> str:
+    """Name a few files, one of each type first, so that a hundred pictures do not hide the one journal."""
+    one_of_each = {Path(file).suffix.lower(): file for file in reversed(files)}
+    named = list(dict.fromkeys([*one_of_each.values(), *files]))[:_MOST_FILES]
+    listed = ", ".join(sorted(named))
+    more = len(files) - len(named)
+    return f"{listed} and {more:,} more" if more else listed

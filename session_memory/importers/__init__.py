@@ -13,7 +13,8 @@ To add a format, copy `server_memory.py` and list the new module in `formats.FOR
 1. Give stable ids. The id is all that tells an import that an event is already here, or was forgotten or purged.
    Make it with `derived_id`, from the format's own prefix and from what the file says: never from the clock, the
    folder that the file is in, or anything that changes when the file grows. Once released, the recipe and the text
-   that goes into it must not change, or the next import stores everything again, purged text included.
+   that goes into it must not change, or the next import stores everything again, purged text included. To store more
+   or less of a record, change the content and keep the id. If that cannot be done, yield a `Reread`.
 2. Invent no dates. An event that has none gets `source.modified` and `dated=False`, which keeps it out of recent lists.
 3. Trust no field. A bad record is a `Skipped`, and the rest of the file is still read; `values.py` has readers that
    take any JSON value. Raise `InputError` only when the file cannot be read any further. What came before is kept.
@@ -21,5 +22,5 @@ To add a format, copy `server_memory.py` and list the new module in `formats.FOR
 5. Choose each event's `category` yourself, such as "Decision" or "Context", since it is stored as given. Set `kind`
    only for a conversation's turn or summary. The docstring of `Event` explains the other fields.
 
-The caller masks secrets, splits long texts, fills in the default project and does the writing.
+The caller drops images, masks secrets, splits long texts, fills in the default project and does the writing.
 """

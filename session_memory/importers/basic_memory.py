@@ -9,15 +9,17 @@ become the events "Kiln: Fire on Sundays #schedule" and "Kiln stands in Studio".
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from markdown_it import MarkdownIt
+from markdown_it.token import Token
 
 from session_memory.domain.errors import InputError
-from session_memory.domain.event import Event, derived_id
-from session_memory.importers.source import Item, Source
+from session_memory.domain.event import Event
+from session_memory.importers.basic_memory_ids import fact_id, former_ids
+from session_memory.importers.source import Item, Reread, Source
 from session_memory.importers.values import moment, tags
 from session_memory.journal.entry import split_lines
 from session_memory.journal.front_matter import split_front_matter
@@ -25,27 +27,42 @@ from session_memory.journal.workspace import MAX_FILE_BYTES
 
 NAME = "basic-memory note"
 
-# "- [decision] Fire on Sundays", but not a task: "- [ ] Order shelves", "- [x] Done" or "- [-] Dropped".
-_OBSERVATION = re.compile(r"\s*[-*+] +\[(?![ xX-]\])(?P<category>[^\[\]]+)\] +(?P<text>\S.*)")
-# "- stands_in [[Studio]] (since May)". The verb and the remark may be missing.
-_RELATION = re.compile(r"\s*[-*+] +(?:(?P<verb>[^\s\[]+) +)?\[\[(?P<target>[^\[\]]+)\]\](?P<remark> +\(.*\))?\s*")
-# "#schedule" or "#kiln/care", but not "#12" or "page#top".
-_HASHTAG = re.compile(r"(?<!\S)#([^\W\d][\w/-]*)")
+# Only the blocks of a note matter, and their text is wanted as it was typed.
+_MARKDOWN = MarkdownIt().disable("inline")
+# A line that is a list item, and its text.
+_ITEM = re.compile(r"\s*(?:[-*+]|\d+[.)])\s+(?P<text>.*)")
+# "[ ] Order shelves", "[x] Done" or "[-] Dropped". A checklist is kept together, with its section.
+_TASK = re.compile(r"\[[ xX-]\]")
+# "[decision] Fire on Sundays"
+_OBSERVATION = re.compile(r"\[(?P<category>[^\[\]]+)\] +(?P<text>\S.*)")
+# What stands in brackets but is no category: another task box such as "/", a footnote's number, a time in a recording
+# such as "00:04:11" or "1:02 - 1:30", or a remark with parentheses.
+_NO_CATEGORY = re.compile(r"[\W_]|[\d:.,\s–-]+|.*[()].*")
+# `stands_in [[Studio]] (since May)` or `"stands in" [[Studio]]`. The verb and the remark may be missing.
+_RELATION = re.compile(
+    r"""(?:(?P<verb>"[^"]+"|'[^']+'|[^\s\[]+) +)?\[\[(?P<target>[^\[\]]+)\]\](?P<remark> +\(.*\))?"""
+)
+# "#schedule", "#kiln/care" or "#kiln#care", but not "#12" or "page#top".
+_HASHTAGS = re.compile(r"(?<!\S)(?:#[^\W\d][\w/-]*+)++(?!:\w)")
+_CODE_SPAN = re.compile(r"`[^`]*`")
 
 
 class _Fact(NamedTuple):
-    """The text of one event. Only an observation has a category."""
+    """The text of one event, and the lines of the note that it comes from. Only a list item has the rest."""
 
     text: str
+    lines: Sequence[int]
     category: str = ""
+    hashtags: tuple[str, ...] = ()
+    is_item: bool = False
 
 
 @dataclass
 class _Section:
-    """A heading, and the lines under it that are neither observations nor relations."""
+    """A heading, and the numbers of the lines under it that are neither observations nor relations."""
 
     heading: str
-    lines: list[str] = field(default_factory=list)
+    lines: list[int] = field(default_factory=list)
 
 
 def is_note(source: Source) -> bool:
@@ -59,7 +76,7 @@ def recognises(source: Source) -> bool:
         return False
     lines = split_lines(source.head)
     for line in lines:
-        if line.startswith("permalink:") or _OBSERVATION.match(line) or _RELATION.match(line):
+        if line.startswith("permalink:") or _is_observation_or_relation(line):
             return True
     header, _ = split_front_matter(lines)
     return "title" in header
@@ -75,71 +92,103 @@ def read(source: Source) -> Iterator[Item]:
     lines = split_lines("".join(source.lines()))
     header, body_start = split_front_matter(lines)
     title = str(header.get("title") or source.path.stem)
-    created = moment(str(header.get("created") or header.get("date") or ""))
+    created = moment(header.get("created")) or moment(header.get("date"))
+    body = lines[body_start:]
+    tokens = _MARKDOWN.parse("\n".join(body))
+    former_id_of = former_ids(title, body, tokens)
 
-    for fact in _facts(title, lines[body_start:]):
-        hashtags = _HASHTAG.findall(fact.text) if fact.category else []
-        is_decision = fact.category.lower() == "decision"
-        yield Event(
-            # From the words alone, so that a note whose spacing has changed gives the same ids.
-            id=derived_id("basic-memory", fact.text.split()),
+    for fact in _facts(title, body, tokens):
+        event = Event(
+            id=fact_id(fact.text),
             timestamp=created or source.modified,
             dated=created is not None,
-            category="Decision" if is_decision else "Context",
+            category="Decision" if fact.category.lower() == "decision" else "Context",
             content=fact.text,
-            tags=tags(fact.category, hashtags, header.get("tags")),
+            tags=tags(fact.category, list(fact.hashtags), header.get("tags")),
             client="basic-memory",
         )
-
-
-def _facts(title: str, lines: list[str]) -> Iterator[_Fact]:
-    """Yield what the body of a note says. Each text starts with the title, since it will be recalled on its own."""
-    headings, code = _heading_and_code_lines(lines)
-    sections = [_Section(heading="")]
-    for number, line in enumerate(lines):
-        if number in headings:
-            sections.append(_Section(heading=line.strip("# ")))
+        former = [former_id_of[number] for number in fact.lines if number in former_id_of]
+        if set(former) <= {event.id}:
+            yield event
             continue
-        fact = None if number in code else _observation_or_relation(title, line)
+        # The first line of a wrapped item was an event of its own, and the others went to the item's section.
+        was_cut = fact.is_item and len(set(former)) > 1
+        yield Reread(event, frozenset(former), first_line_id=former[0] if was_cut else None)
+
+
+def _is_observation_or_relation(line: str) -> bool:
+    item = _ITEM.match(line)
+    if not item or _TASK.match(item["text"]):
+        return False
+    return bool(_OBSERVATION.match(item["text"]) or _RELATION.match(item["text"]))
+
+
+def _facts(title: str, lines: list[str], tokens: Sequence[Token]) -> Iterator[_Fact]:
+    """Yield what the body of a note says. Each text starts with the title, since it will be recalled on its own."""
+    taken: set[int] = set()
+    headings: dict[int, str] = {}
+    for kind, span, text in _headings_and_items(tokens):
+        if kind == "heading":
+            headings[span.start] = text
+            taken.update(span)
+            continue
+        fact = _observation_or_relation(title, text, span)
         if fact:
-            yield fact
-        else:
-            sections[-1].lines.append(line.rstrip())
+            taken.update(span)
+            yield fact._replace(is_item=True)
+
+    sections = [_Section(heading="")]
+    for number in range(len(lines)):
+        if number in headings:
+            sections.append(_Section(headings[number]))
+        elif number not in taken:
+            sections[-1].lines.append(number)
 
     for section in sections:
-        text = "\n".join(section.lines).strip()
-        if not text:
-            continue
-        if section.heading in ("", title):
-            yield _Fact(f"{title}: {text}")
-        else:
-            yield _Fact(f"{title}, {section.heading}: {text}")
+        text = "\n".join(lines[number].rstrip() for number in section.lines).strip()
+        lead = title if section.heading in ("", title) else f"{title}, {section.heading}"
+        if text:
+            yield _Fact(f"{lead}: {text}", section.lines)
 
 
-def _heading_and_code_lines(lines: list[str]) -> tuple[set[int], set[int]]:
-    """Return the numbers of the lines that start a heading, and of those in a code block."""
-    headings: set[int] = set()
-    code: set[int] = set()
-    for token in MarkdownIt().parse("\n".join(lines)):
-        if not token.map:
+def _headings_and_items(tokens: Sequence[Token]) -> Iterator[tuple[str, range, str]]:
+    """Yield "heading" or "item", its lines, and its text on one line. What is in a quotation is neither."""
+    quotations = 0
+    for place, token in enumerate(tokens):
+        if token.tag == "blockquote":
+            quotations += token.nesting
+        if quotations or not token.map:
             continue
-        start, end = token.map
         if token.type == "heading_open":
-            headings.add(start)
-        elif token.tag == "code":
-            code.update(range(start, end))
-    return headings, code
+            kind = "heading"
+        elif token.type == "paragraph_open" and place and tokens[place - 1].type == "list_item_open":
+            kind = "item"
+        else:
+            continue
+        wrapped = tokens[place + 1].content.split("\n")
+        yield kind, range(*token.map), " ".join(line.strip() for line in wrapped)
 
 
-def _observation_or_relation(title: str, line: str) -> _Fact | None:
-    observation = _OBSERVATION.fullmatch(line)
-    if observation:
-        text = observation["text"].strip()
-        return _Fact(f"{title}: {text}", observation["category"])
+def _observation_or_relation(title: str, text: str, lines: range) -> _Fact | None:
+    if _TASK.match(text):
+        return None
+    hashtags = _hashtags(text)
+    observation = _OBSERVATION.fullmatch(text)
+    if observation and not _NO_CATEGORY.fullmatch(observation["category"].strip()):
+        return _Fact(f"{title}: {observation['text']}", lines, observation["category"].strip(), hashtags)
 
-    relation = _RELATION.fullmatch(line)
+    relation = _RELATION.fullmatch(text)
     if relation:
-        verb = (relation["verb"] or "links to").replace("_", " ")
+        verb = (relation["verb"] or "links to").strip("\"'").replace("_", " ")
         remark = relation["remark"] or ""
-        return _Fact(f"{title} {verb} {relation['target']}{remark}")
+        return _Fact(f"{title} {verb} {relation['target']}{remark}", lines)
+
+    # A tag makes an observation of an item with no category. Brackets that hold no category stay in the text.
+    if observation or hashtags:
+        return _Fact(f"{title}: {text}", lines, hashtags=hashtags)
     return None
+
+
+def _hashtags(text: str) -> tuple[str, ...]:
+    runs = _HASHTAGS.findall(_CODE_SPAN.sub(" ", text))
+    return tuple(name for name in "".join(runs).split("#") if name)

@@ -4,26 +4,27 @@ A line on which something was said looks like this, with `sessionId`, `timestamp
 
     {"type": "user", "uuid": "u1", "message": {"role": "user", "content": "Which port?"}}
 
-It becomes the turn "user: Which port?".
+It becomes the turn "user: Which port?". `claude_code_user.py` knows the other places where a user's words stand.
 """
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
 
 from session_memory.domain.event import Event, derived_id
+from session_memory.importers import claude_code_user
+from session_memory.importers.conversation import CLIENTS_LINE, OUR_EXCHANGE, SUBAGENTS_LINE, is_our_prompt
 from session_memory.importers.source import Item, Json, Skipped, Source
 from session_memory.importers.values import inner, moment, project_at, text_of
 
 NAME = "Claude Code transcript"
 
 _TELLING_KEYS = ("sessionId", "parentUuid", "leafUuid", "snapshot")
-
-# The start of a line that the client writes as the user's: "<command-name>/plan" or "[Request interrupted by user]".
-_INJECTED_LINE = re.compile(
-    r"\s*(?:<(?:command-(?:name|message)|local-command-\w+|bash-\w+|task-notification)>|\[Request interrupted)"
-)
-# What the client adds to the user's words: "<ide_selection>x = 1</ide_selection>". Left open, it runs to the end.
-_INJECTED_PART = re.compile(r"<(system-reminder|ide_opened_file|ide_selection)>.*?(?:</\1>|\Z)", re.S)
+# The model of a reply that the client made up, such as "No response requested."
+_NO_MODEL = "<synthetic>"
+# It is part of the recipe for ids, so it must never change. What is stored is decided elsewhere.
+_LEFT_OUT_OF_ID = re.compile(r"<(system-reminder|ide_opened_file|ide_selection)>.*?(?:</\1>|\Z)", re.S)
 
 
 def recognises(source: Source) -> bool:
@@ -33,39 +34,49 @@ def recognises(source: Source) -> bool:
 
 def read(source: Source) -> Iterator[Item]:
     """Yield a turn for each thing that the user or the agent said, and a summary for each compaction."""
-    # Not every line has these, so each holds until a later line gives another.
-    session = source.path.stem
-    when = None
-    project = None
-
+    transcript = Transcript(session=source.path.stem, modified=source.modified)
     for record in source.records():
-        if isinstance(record, Skipped):
-            yield record
-            continue
+        yield record if isinstance(record, Skipped) else transcript.read(record)
 
-        session = str(record.get("sessionId") or session)
-        when = moment(record.get("timestamp")) or when
+
+@dataclass
+class Transcript:
+    """Reads a transcript line by line. Not every line names its session, time and folder, so it remembers them."""
+
+    session: str
+    modified: datetime
+    when: datetime | None = None
+    project: str | None = None
+    follows_our_prompt: bool = False
+
+    def read(self, record: Json) -> Event | Skipped:
+        """Return the turn or summary on the next line, or why there is none."""
+        self.session = str(record.get("sessionId") or self.session)
+        self.when = moment(record.get("timestamp")) or self.when
         # Only the first folder counts: the agent may change folders as it works.
         folder = record.get("cwd")
-        if not project and isinstance(folder, str):
-            project = project_at(folder)
+        if not self.project and isinstance(folder, str):
+            self.project = project_at(folder)
 
+        role = "assistant" if record.get("type") == "assistant" else "user"
         text = _said(record)
         if isinstance(text, Skipped):
-            yield text
-            continue
-
+            return text
         is_summary = bool(record.get("isCompactSummary"))
-        yield Event(
-            # From the line's own values, so that a transcript that has grown gives its old turns the same ids.
-            id=derived_id("claude-code", record.get("uuid") or session, record.get("timestamp"), text),
-            timestamp=when or source.modified,
-            dated=when is not None,
+        if role == "user" and not is_summary:
+            self.follows_our_prompt = is_our_prompt(text)
+        if self.follows_our_prompt:
+            return OUR_EXCHANGE
+
+        return Event(
+            id=_id(record, self.session, text),
+            timestamp=self.when or self.modified,
+            dated=self.when is not None,
             category="Summary" if is_summary else "Turn",
-            content=text if is_summary else f"{record['type']}: {text}",
+            content=text if is_summary else f"{role}: {text}",
             kind="summary" if is_summary else "turn",
-            session=session,
-            project=project,
+            session=self.session,
+            project=self.project,
             client="claude-code",
         )
 
@@ -80,24 +91,29 @@ def _is_transcript_line(record: Json) -> bool:
 
 def _said(record: Json) -> str | Skipped:
     """Return what the user or the agent said on this line, or why it is no part of the conversation."""
-    role = record.get("type")
     if record.get("isSidechain"):
-        return Skipped("a subagent's line")
-    if role not in ("user", "assistant") or record.get("isMeta") or record.get("isApiErrorMessage"):
-        return Skipped("the client's own line")
-
+        return SUBAGENTS_LINE
     message = inner(record, "message")
-    text = text_of(message.get("content"), "text")
-    if role == "user":
-        text = _typed_by_user(text)
-    if not text:
+    if record.get("isMeta") or record.get("isApiErrorMessage") or message.get("model") == _NO_MODEL:
+        return CLIENTS_LINE
+
+    if record.get("type") == "assistant":
+        text = text_of(message.get("content"), "text")
+    else:
+        text = claude_code_user.words(record)
+    if text:
+        return text
+    is_message = record.get("type") in ("user", "assistant")
+    if is_message and not text_of(message.get("content"), "text"):
         return Skipped("a tool call, its output, or thinking")
-    return text
+    return CLIENTS_LINE
 
 
-def _typed_by_user(text: str) -> str:
-    """Return the text of a user's line without what the client put there, which may be all of it."""
-    typed = _INJECTED_PART.sub("", text).strip()
-    if _INJECTED_LINE.match(typed):
-        return ""
-    return typed
+def _id(record: Json, session: str, said: str) -> str:
+    """Make the id from the line's own values, so that it holds when the file grows, or we read more of the line."""
+    text = text_of(inner(record, "message").get("content"), "text")
+    if record.get("type") == "user":
+        text = _LEFT_OUT_OF_ID.sub("", text).strip()
+    if not text and not record.get("uuid"):  # nothing else would tell two such lines apart
+        text = said
+    return derived_id("claude-code", record.get("uuid") or session, record.get("timestamp"), text)

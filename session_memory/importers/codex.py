@@ -5,12 +5,19 @@ A turn is written as a message, as an item, or as both, one after the other:
     {"type": "event_msg", "payload": {"type": "user_message", "message": "Which port?"}}
     {"type": "event_msg", "payload": {"type": "item_completed", "item": {"type": "UserMessage", "content": [...]}}}
 
-It becomes the one turn "user: Which port?".
+It becomes the one turn "user: Which port?". Each line is read in the light of those before it only, so the turns that
+are taken back later are the business of `codex_rollbacks.py`.
 """
 
+import re
 from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from typing import NamedTuple, Self
 
 from session_memory.domain.event import Event, derived_id
+from session_memory.importers import codex_user
+from session_memory.importers.conversation import CLIENTS_LINE, OUR_EXCHANGE, SUBAGENTS_LINE, is_our_prompt
 from session_memory.importers.source import Item, Json, Skipped, Source
 from session_memory.importers.values import inner, moment, project_at, text_of
 
@@ -23,6 +30,12 @@ _ROLES = {
     "agent_message": "assistant",
     "AgentMessage": "assistant",
 }
+_TURN_ENDS = ("task_complete", "turn_aborted")
+_REVIEW_STARTS = ("entered_review_mode", "EnteredReviewMode")
+# A UUID of version 7, whose first twelve digits are the milliseconds since 1970 at which it was made.
+_TIMED_ID = re.compile(r"([0-9a-f]{8})-([0-9a-f]{4})-7[0-9a-f]{3}-.*")
+# A fork's copy of its parent is written in one go, and nobody types a prompt so soon after.
+_COPYING_TIME = timedelta(seconds=2)
 
 
 def recognises(source: Source) -> bool:
@@ -32,64 +45,202 @@ def recognises(source: Source) -> bool:
 
 def read(source: Source) -> Iterator[Item]:
     """Yield a turn for each thing that the user or the agent said."""
-    # Not `stem`, which would leave ".jsonl" on the name of a compressed file.
-    session = source.path.name.partition(".")[0]
-    project = None
-    when = None
-    turn_number = 0
-    last_text = ""
-    last_was_item = False
-
+    transcript = Transcript.of(source)
     for record in source.records():
-        if isinstance(record, Skipped):
-            yield record
-            continue
+        yield record if isinstance(record, Skipped) else transcript.read(record)
 
+
+class _Message(NamedTuple):
+    """A message as Codex wrote it down, with all that it added."""
+
+    role: str
+    text: str
+    is_item: bool
+
+    def repeats(self, earlier: "_Message | None") -> bool:
+        """The same words in the same form were really said twice."""
+        return earlier == self._replace(is_item=not self.is_item)
+
+
+class _Thread(NamedTuple):
+    """What a header says. A fork has its own, and then those of the threads that it copies, newest first."""
+
+    session: str
+    project: str | None = None
+    written: datetime | None = None
+    is_fork: bool = False
+    is_subagent: bool = False
+
+
+@dataclass
+class _Ids:
+    """The recipe for ids, which must never change. It counts every message, whether or not it is then stored."""
+
+    session: str
+    count: int = 0
+    last: _Message | None = None
+
+    def next(self, message: _Message) -> str | None:
+        """Return the id of a message with text, or None if it only repeats the one before."""
+        if message.repeats(self.last):
+            return None
+        self.count += 1
+        self.last = message
+        return derived_id("codex", self.session, self.count, f"{message.role}: {message.text}")
+
+
+@dataclass
+class Transcript:
+    """Reads a transcript line by line.
+
+    Attributes:
+        prompts: How many prompts the user has sent so far. A rollback counts in these.
+        is_in_copy: Whether the last turn was copied from the thread that this one was forked from.
+    """
+
+    modified: datetime
+    ids: _Ids
+    threads: list[_Thread] = field(default_factory=list)
+    when: datetime | None = None
+    turn_began: int | None = None  # in milliseconds since 1970
+    previous: _Message | None = None
+    review: Json | None = None  # the target of a review whose prompt is yet to come
+    review_prompt: _Message | None = None
+    follows_our_prompt: bool = False
+    prompts: int = 0
+    is_in_copy: bool = False
+
+    @classmethod
+    def of(cls, source: Source) -> Self:
+        """Begin to read a file. Until a header names the session, the file's name does."""
+        # Not `stem`, which would leave ".jsonl" on the name of a compressed file.
+        name, _, _ = source.path.name.partition(".")
+        return cls(source.modified, _Ids(name))
+
+    def read(self, record: Json) -> Event | Skipped:
+        """Return the turn on the next line, or why there is none."""
+        self._note(record)
+        message = _message(record)
+        if message:
+            self._count_prompt(message)
+        if not message or not message.text:
+            return Skipped("a tool call, its output, or the client's own line")
+        id = self.ids.next(message)
+        if not id:
+            return Skipped("a turn that is written twice")
+        text = self._said(message)
+        if isinstance(text, Skipped):
+            return text
+        return self._turn(id, f"{message.role}: {text}")
+
+    def _note(self, record: Json) -> None:
+        """Remember what a line says about the turns that follow it."""
         payload = inner(record, "payload")
-        when = moment(record.get("timestamp")) or when
-        if record.get("type") == "session_meta" and turn_number == 0:
-            session = str(payload.get("id") or session)
-            project = project_at(str(payload.get("cwd") or ""))
+        self.when = moment(record.get("timestamp")) or self.when
+        if record.get("type") == "session_meta" and self.ids.count == 0:
+            self.ids.session = str(payload.get("id") or self.ids.session)
+            self.threads.append(_thread(self.ids.session, payload, self.when))
+        if payload.get("type") in _TURN_ENDS:
+            self.turn_began = None
+        elif "turn_id" in payload:
+            self.turn_began = _milliseconds_in(payload["turn_id"])
+        event = inner(payload, "item") or payload
+        if event.get("type") in _REVIEW_STARTS:
+            self.review = inner(event, "target")
 
-        text = _said(record)
+    def _count_prompt(self, message: _Message) -> None:
+        is_repeat = message.repeats(self.previous) or message == self.review_prompt
+        if message.role == "user" and not is_repeat and not codex_user.is_injected(message.text):
+            self.prompts += 1
+        self.previous = None if is_repeat else message
+
+    def _said(self, message: _Message) -> str | Skipped:
+        """Return what the user or the agent said in a message, or why it is no part of the conversation."""
+        if self.threads and self.threads[0].is_subagent:
+            return SUBAGENTS_LINE
+        if message.role == "assistant":
+            self.review = self.review_prompt = None
+            return OUR_EXCHANGE if self.follows_our_prompt else message.text
+
+        # A review's task appears as the user's, often twice. It is theirs only if they worded it.
+        if message == self.review_prompt:
+            return SUBAGENTS_LINE
+        if self.review is not None:
+            instructions = text_of(self.review.get("instructions"))
+            self.review = None
+            self.review_prompt = message
+            return instructions or SUBAGENTS_LINE
+
+        text = codex_user.words(message.text)
         if not text:
-            yield Skipped("a tool call, its output, or the client's own line")
-            continue
-        # The same words in the same form were really said twice.
-        is_item = "item" in payload
-        if text == last_text and is_item != last_was_item:
-            yield Skipped("a turn that is written twice")
-            continue
+            return CLIENTS_LINE
+        self.follows_our_prompt = is_our_prompt(text)
+        return OUR_EXCHANGE if self.follows_our_prompt else text
 
-        turn_number += 1
-        last_text = text
-        last_was_item = is_item
-        yield Event(
-            # The number tells equal turns apart. Keeping or skipping one more line would change every later id.
-            id=derived_id("codex", session, turn_number, text),
-            timestamp=when or source.modified,
+    def _turn(self, id: str, content: str) -> Event | Skipped:
+        own, *copied = self.threads or [_Thread(self.ids.session)]
+        thread = own
+        when = self.when
+        self.is_in_copy = self._is_copied(own, has_copied_header=bool(copied))
+        if self.is_in_copy:
+            if not copied:  # without the parent's header, it would not get the id that it has in the parent's file
+                return Skipped("a turn that is written twice")
+            thread = next((each for each in copied if not self._began_before(each)), copied[-1])
+            when = moment(self.turn_began) or when  # a copied line bears the time of forking
+        return Event(
+            id=id,
+            timestamp=when or self.modified,
             dated=when is not None,
             category="Turn",
-            content=text,
+            content=content,
             kind="turn",
-            session=session,
-            project=project,
+            session=thread.session,
+            project=thread.project,
             client="codex",
         )
 
+    def _is_copied(self, own: _Thread, *, has_copied_header: bool) -> bool:
+        if self.turn_began and _milliseconds_in(own.session):
+            return (own.is_fork or has_copied_header) and self._began_before(own)
+        if not has_copied_header or not self.when or not own.written:
+            return False
+        return self.when - own.written <= _COPYING_TIME
 
-def _said(record: Json) -> str:
-    """Return the turn on this line, as "user: Which port?", or "" if it holds none."""
+    def _began_before(self, thread: _Thread) -> bool:
+        """Tell whether the ids show that the current turn is older than a thread."""
+        thread_began = _milliseconds_in(thread.session)
+        if not self.turn_began or not thread_began:
+            return False
+        return self.turn_began < thread_began
+
+
+def _message(record: Json) -> _Message | None:
     # Lines of the type `response_item` repeat the turns, mixed with injected context.
     if record.get("type") != "event_msg":
-        return ""
-    message = inner(record, "payload")
-    if message.get("type") == "item_completed":
-        message = inner(message, "item")
-
+        return None
+    payload = inner(record, "payload")
+    message = inner(payload, "item") if payload.get("type") == "item_completed" else payload
     role = _ROLES.get(str(message.get("type")))
+    if not role:
+        return None
     content = message.get("message") or message.get("content")
-    text = text_of(content, "text", "Text")
-    if not role or not text:
-        return ""
-    return f"{role}: {text}"
+    return _Message(role, text_of(content, "text", "Text"), is_item="item" in payload)
+
+
+def _thread(session: str, header: Json, written: datetime | None) -> _Thread:
+    remote = text_of(inner(header, "git").get("repository_url"))
+    # A person's thread has a plain word as its source, such as "cli". "internal" is for Codex's own errands.
+    source = inner(header, "source")
+    return _Thread(
+        session,
+        project_at(str(header.get("cwd") or ""), remote),
+        written,
+        is_fork=bool(header.get("forked_from_id")),
+        is_subagent="subagent" in source or "internal" in source or header.get("thread_source") == "subagent",
+    )
+
+
+def _milliseconds_in(id: object) -> int | None:
+    """Return when a thread or a turn began, if its id tells. Those of older versions do not."""
+    match = _TIMED_ID.fullmatch(str(id))
+    return int(match[1] + match[2], 16) if match else None

@@ -1,10 +1,11 @@
 """Our own export, both ways: a header, then every entry and topic, one JSON object a line."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from session_memory.domain.errors import InputError, quoted
 from session_memory.domain.event import Event, from_fields, to_fields
+from session_memory.importers.project_part import ProjectPart
 from session_memory.importers.source import Document, Item, Json, Skipped, Source
 from session_memory.journal.topics import TopicFile, without_statements
 from session_memory.memory import Memory
@@ -15,16 +16,21 @@ NAME = "session-memory export"
 _HEADER = {"type": "session-memory", "format": 1}
 
 
-def records(memory: Memory) -> Iterator[Json]:
-    """Give the objects of an export. Forgotten text is left out; the links that keep it forgotten are not."""
+def records(memory: Memory, project: str | None = None) -> Iterator[Json]:
+    """Give the objects of an export, of everything or of one project.
+
+    Forgotten text is left out; the links that keep it forgotten are not.
+    """
     yield _HEADER
     with memory.view() as view:
-        for stored in view.stored.journal():
-            event = _exported_entry(view, stored)
+        part = ProjectPart(view, project) if project else None
+        withholds = part.withholds if part else view.withholds
+        for stored in part.entries() if part else view.stored.journal():
+            event = _exported_entry(stored, withholds)
             if event:
                 yield {"type": "entry", **to_fields(replace(event, source="", superseded_by=None))}
-        for path in view.stored.long_term_paths():
-            yield {"type": "file", "path": path, "text": _exported_text(view, path)}
+        for path in part.paths() if part else view.stored.long_term_paths():
+            yield {"type": "file", "path": path, "text": _exported_text(view, path, withholds)}
 
 
 def recognises(source: Source) -> bool:
@@ -52,22 +58,22 @@ def read(source: Source) -> Iterator[Item]:
                 yield Skipped("neither an entry nor a topic")
 
 
-def _exported_entry(view: View, event: Event) -> Event | None:
-    if view.withholds(event.id):
+def _exported_entry(event: Event, withholds: Callable[[str], bool]) -> Event | None:
+    if withholds(event.id):
         if event.supersedes:  # what it replaced must stay replaced
             return replace(event, content="Forgotten", tags=())
         return None
     if event.kind == "retraction" and not event.purged:
         return replace(event, content="Forgotten")  # the reason often repeats the text
     if event.kind in ("summary", "revision"):
-        content = without_statements(event.content, view.withholds).strip()
+        content = without_statements(event.content, withholds).strip()
         return replace(event, content=content or "Forgotten")
     return event
 
 
-def _exported_text(view: View, path: str) -> str:
-    text = without_statements(view.long_term_text(path), view.withholds)
+def _exported_text(view: View, path: str, withholds: Callable[[str], bool]) -> str:
+    text = without_statements(view.long_term_text(path), withholds)
     file = TopicFile.parse(path, text)
-    if any(map(view.withholds, file.cites)):  # the product's part as a whole rests on something forgotten
+    if any(map(withholds, file.cites)):  # the product's part as a whole rests on something forgotten
         return file.emptied().stored()
     return text

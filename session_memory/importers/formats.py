@@ -2,10 +2,9 @@
 
 import os
 import re
-from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from session_memory.domain.errors import InputError
 from session_memory.importers import basic_memory, claude_code, codex, export, memory_service, server_memory
@@ -31,8 +30,15 @@ FORMATS: tuple[Format, ...] = (export, codex, claude_code, server_memory, memory
 _OUR_MARK = re.compile(r'^<!-- (?:\{"id":"|session-memory (?:begin|view))', re.M)
 
 
-def files_to_import(path: Path, workspace: Path, skipped: Counter[str]) -> list[tuple[Path, Format]]:
-    """Return the files at or under a path, each with its format, and count the others in `skipped` by reason."""
+class Files(NamedTuple):
+    """The files at or under a path: those to import, each with its format, and the others, each with the reason."""
+
+    found: list[tuple[Path, Format]]
+    left_out: dict[Path, str]
+
+
+def files_to_import(path: Path, workspace: Path) -> Files:
+    """Sort the files at or under a path by their formats, or raise `InputError` if none can be imported."""
     if not path.is_file() and not path.is_dir():
         raise InputError(f"{path} is not a file or a folder.")
     if path.resolve().is_relative_to(workspace) and (path.is_dir() or path.suffix == ".md"):
@@ -40,6 +46,7 @@ def files_to_import(path: Path, workspace: Path, skipped: Counter[str]) -> list[
 
     found = []
     unknown = []
+    left_out = {}
     for file in _walk(path, workspace) if path.is_dir() else [path]:
         source = Source(file)
         try:
@@ -47,7 +54,7 @@ def files_to_import(path: Path, workspace: Path, skipped: Counter[str]) -> list[
         except (InputError, OSError):
             if file == path:
                 raise
-            skipped["a file that is not UTF-8, or cannot be read"] += 1
+            left_out[file] = "a file that is not UTF-8, or cannot be read"
             continue
         if basic_memory.is_note(source) and _OUR_MARK.search(source.head):
             raise InputError(f"{file} is part of a workspace. Run `export` on that, and import what it prints.")
@@ -65,8 +72,8 @@ def files_to_import(path: Path, workspace: Path, skipped: Counter[str]) -> list[
         if among_notes and basic_memory.is_note(Source(file)):
             found.append((file, basic_memory))
         else:
-            skipped["a file of no known format"] += 1
-    return found
+            left_out[file] = "a file of no known format"
+    return Files(found, left_out)
 
 
 def _walk(folder: Path, workspace: Path) -> Iterator[Path]:

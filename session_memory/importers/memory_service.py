@@ -51,7 +51,7 @@ def _item(source: Source, memory: object) -> Item:
     if not isinstance(text, str) or not text.strip():
         return Skipped("a memory with no content")
 
-    created = moment(fields.get("created_at"))
+    created = moment(fields.get("created_at")) or moment(fields.get("created_at_iso"))
     is_decision = fields.get("memory_type") == "decision"
     return Event(
         # From the text alone, so that a later export of the same memory gives the same id.

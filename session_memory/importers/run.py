@@ -4,18 +4,23 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
+from datetime import date
 from pathlib import Path
 
+from session_memory.domain import limits
 from session_memory.domain.errors import SessionMemoryError
 from session_memory.domain.event import Event
-from session_memory.importers import export
+from session_memory.importers import codex, export
+from session_memory.importers.codex_rollbacks import Rollbacks
+from session_memory.importers.fitting import fitted
 from session_memory.importers.formats import Format, files_to_import
-from session_memory.importers.source import Document, Item, Skipped, Source, pieces
+from session_memory.importers.source import Document, Item, Reread, Skipped, Source
 from session_memory.journal.entry import split_lines
 from session_memory.journal.topics import Parts, without_statements
 from session_memory.journal.workspace import MEMORY_FILE
 from session_memory.memory import Memory
 from session_memory.store.transaction import OVERVIEW_TITLE
+from session_memory.store.view import View
 from session_memory.system.redaction import redacted
 
 BytesRead = Callable[[int, int], None]  # is told how many bytes have been read, and of how many
@@ -32,38 +37,99 @@ class Report:
     added: int = 0
     known: int = 0
     masked: int = 0
+    forgotten: int = 0  # turns that were imported earlier, and taken back since
+    pruned_before: str | None = None  # if the files hold entries that go to pruned/, the first day that does not
     skipped: Counter[str] = field(default_factory=Counter)  # by reason
+    unread: list[str] = field(default_factory=list)  # the files of a folder that were not imported
     failures: list[str] = field(default_factory=list)  # why files could not be read to their end
 
 
 def import_path(memory: Memory, path: Path, project: str | None, progress: BytesRead) -> Report:
     """Import a file, or every file of a known format under a folder. `project` is given to events that have none."""
-    report = Report()
-    files = files_to_import(path, memory.workspace, report.skipped)
-    documents: list[Document] = []
+    files, left_out = files_to_import(path, memory.workspace)
+    report = Report(skipped=Counter(left_out.values()), unread=[str(file) for file in left_out])
+    rollbacks = Rollbacks([file for file, format in files if format is codex])
+    intake = _Intake(memory, project, rollbacks, report)
 
-    def events() -> Iterator[Event]:
-        for format, item in _items(files, report, progress):
-            if isinstance(item, Skipped):
-                report.skipped[item.reason] += 1
-            elif isinstance(item, Document):
-                documents.append(item)
-            elif format is export:  # our own entries come back exactly as they were
-                yield item
-            else:
-                yield from pieces(replace(item, project=item.project or project))
-
-    merged = memory.merge(events())
+    merged = memory.merge(intake.events(files, progress))
     report.added = merged.added
-    report.known = merged.known
+    report.known += merged.known
     report.masked = merged.masked
     report.skipped.update(reason for _, reason in merged.refused)
-    if documents:
-        _restore(memory, documents, report)
+    report.pruned_before = _pruned_before(memory, intake.first_day) if merged.added else None
+    report.forgotten = _forget(memory, intake.taken_back())
+    if intake.documents:
+        _restore(memory, intake.documents, report)
     return report
 
 
-def _items(files: list[tuple[Path, Format]], report: Report, progress: BytesRead) -> Iterator[tuple[Format, Item]]:
+class _Intake:
+    """Picks from what the importers yield the events to merge, and keeps what must wait until that is done."""
+
+    def __init__(self, memory: Memory, project: str | None, rollbacks: Rollbacks, report: Report) -> None:
+        self.documents: list[Document] = []
+        self.first_day = date.max
+        self._memory = memory
+        self._project = project
+        self._rollbacks = rollbacks
+        self._report = report
+        self._undone: dict[str, list[str]] = {}  # for a turn that was taken back, the ids of its pieces
+        self._standing: set[str] = set()  # of those, the ones that another file still holds
+
+    def events(self, files: list[tuple[Path, Format]], progress: BytesRead) -> Iterator[Event]:
+        """Yield the events of these files as they are to be stored."""
+        for path, format, item in _items(files, self._report, progress):
+            for event in self._events_of(path, format, item):
+                self.first_day = min(self.first_day, event.timestamp.date())
+                yield event
+
+    def taken_back(self) -> list[str]:
+        """Return the ids of the entries that should no longer be recalled, once all events have been read."""
+        ids = []
+        for id in sorted(self._rollbacks.ids - self._standing):
+            ids += self._undone.get(id, [id])
+        return ids
+
+    def _events_of(self, path: Path, format: Format, item: Item) -> list[Event]:
+        if isinstance(item, Skipped):
+            self._report.skipped[item.reason] += 1
+            return []
+        if isinstance(item, Document):
+            self.documents.append(item)
+            return []
+        if isinstance(item, Reread):
+            return self._unless_stored(item)
+        if format is export:  # our own entries come back exactly as they were
+            return [item]
+        return self._unless_taken_back(path, item)
+
+    def _unless_stored(self, reread: Reread) -> list[Event]:
+        with self._memory.view(refresh=False) as view:
+            is_stored = all(id in view.stored for id in reread.former_ids)
+            is_gone = any(_was_removed(view, id, reread.event.client) for id in reread.former_ids)
+            shorter = tuple(id for id in reread.former_ids if id == reread.first_line_id and id in view.stored)
+        if is_stored or is_gone:
+            self._report.known += 1
+            return []
+        return self._fitted(replace(reread.event, supersedes=shorter))
+
+    def _unless_taken_back(self, path: Path, event: Event) -> list[Event]:
+        pieces = self._fitted(event)
+        if self._rollbacks.undoes(path, event.id):
+            self._report.skipped["a turn that was taken back"] += 1
+            self._undone[event.id] = [piece.id for piece in pieces]
+            return []
+        if event.id in self._rollbacks.ids:
+            self._standing.add(event.id)
+        return pieces
+
+    def _fitted(self, event: Event) -> list[Event]:
+        return fitted(replace(event, project=event.project or self._project))
+
+
+def _items(
+    files: list[tuple[Path, Format]], report: Report, progress: BytesRead
+) -> Iterator[tuple[Path, Format, Item]]:
     """All that the files hold. One that fails midway is noted in the report, and the rest go on."""
     total = sum(path.stat().st_size for path, _ in files)
     done = 0
@@ -77,10 +143,36 @@ def _items(files: list[tuple[Path, Format]], report: Report, progress: BytesRead
         report.formats[format.NAME] += 1
         try:
             for item in format.read(Source(path, on_read)):
-                yield format, item
+                yield path, format, item
         except (SessionMemoryError, OSError) as error:
             report.failures.append(str(error))
         done += size
+
+
+def _was_removed(view: View, id: str, importer: str | None) -> bool:
+    """Tell whether an entry was forgotten or corrected, other than by an import that read more of its text."""
+    entry = view.stored.get(id)
+    correction = view.stored.get(entry.superseded_by) if entry and entry.superseded_by else None
+    if correction and correction.client == importer:
+        return view.is_forgotten(id)
+    return view.is_gone(id)
+
+
+def _pruned_before(memory: Memory, first_day: date) -> str | None:
+    with memory.view(refresh=False) as view:
+        config = view.config
+    oldest_kept = config.oldest_day()
+    return oldest_kept.isoformat() if config.prune == "move" and first_day < oldest_kept else None
+
+
+def _forget(memory: Memory, ids: list[str]) -> int:
+    """Forget those of these turns that an earlier import stored, and count them."""
+    count = 0
+    for start in range(0, len(ids), limits.MAX_BATCH):
+        recalled = [event.id for event in memory.read(ids[start : start + limits.MAX_BATCH])]
+        if recalled:
+            count += len(memory.forget(recalled, reason="Taken back in the conversation"))
+    return count
 
 
 def _restore(memory: Memory, documents: list[Document], report: Report) -> None:

@@ -7,16 +7,15 @@ import itertools
 import json
 import sys
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from session_memory.domain import limits, times
+from session_memory.domain import times
 from session_memory.domain.errors import InputError
-from session_memory.domain.event import Event, derived_id
-from session_memory.system.redaction import redacted
+from session_memory.domain.event import Event
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -53,7 +52,19 @@ class Document(NamedTuple):
     text: str
 
 
-Item = Event | Document | Skipped
+class Reread(NamedTuple):
+    """An event whose text an earlier release cut up differently, and the ids under which that release stored it.
+
+    It is not imported if all of those are here, or if one was forgotten, corrected or purged. If the text has
+    changed since, so that it is imported, it corrects the entry `first_line_id`, which holds only its first line.
+    """
+
+    event: Event
+    former_ids: frozenset[str]
+    first_line_id: str | None = None
+
+
+Item = Event | Reread | Document | Skipped
 
 
 @dataclass
@@ -101,6 +112,13 @@ class Source:
                 yield record
                 self.on_read(file.tell())
 
+    def holds(self, word: str) -> bool:
+        """Tell whether a word stands anywhere in the file. It parses nothing, so it is much cheaper than `records`."""
+        wanted = word.encode()
+        with self.open(allow_cut=True) as file:
+            lines = iter(lambda: file.readline(_MAX_LINE_BYTES), b"")
+            return any(wanted in line for line in lines)
+
     def lines(self) -> Iterator[str]:
         """Yield the lines of any other text file, without a byte-order mark and with every line end as "\\n"."""
         with self.open() as file, io.TextIOWrapper(file, encoding="utf-8-sig") as text:
@@ -133,18 +151,6 @@ class Source:
             waived = allow_cut and reader.tell() > 0
             if reader.is_cut and not waived:
                 raise damaged
-
-
-def pieces(event: Event) -> Iterator[Event]:
-    """Yield the event, or several in its place if its text is over the limit. The first keeps the event's id."""
-    if len(event.content) <= limits.MAX_CONTENT:
-        yield event
-        return
-    # Masked first, so that no cut goes through a secret.
-    text = redacted(event.content)
-    for start in range(0, len(text), limits.MAX_CONTENT):
-        piece_id = derived_id(event.id, start) if start else event.id
-        yield replace(event, id=piece_id, content=text[start : start + limits.MAX_CONTENT])
 
 
 class _UpToTheCut(io.RawIOBase):

@@ -1,5 +1,6 @@
 """Readers of the values in other programs' files. A value of the wrong shape gives an empty result, not an error."""
 
+import json
 import os
 import re
 from collections.abc import Iterator
@@ -9,26 +10,33 @@ from pathlib import Path, PureWindowsPath
 
 from session_memory.domain import limits, times
 from session_memory.importers.source import Json
-from session_memory.system.git import project_of
+from session_memory.system.git import project_of, repository_name
 
-# Seconds since 1970, such as 1767607200.5. With fewer digits it could be a date, such as 20260105.
-_SECONDS = re.compile(r"\d{9,10}(?:\.\d*)?")
+# Seconds since 1970, such as 1767607200.5, or milliseconds. With fewer digits it could be a date, such as 20260105.
+_EPOCH_TIME = re.compile(r"(?P<seconds>\d{9,10})(?:\.\d*)?|(?P<thousands>1\d{9})\d{3}(?:\.\d*)?")
+# A year beside another number. Without both, as in "yesterday", "7d" or "5 March", a text counts from today.
+_YEAR_AND_MORE = re.compile(r"\d\D+(?:19|20)\d\d\b|\b(?:19|20)\d\d\D+\d")
+# One member of a list that was written as text and then cut at its commas: `["bees"` or ` 'spring']`.
+_QUOTED_TAG = re.compile(r"""\[?\s*(?P<quoted>"[^"]*"|'[^']*')\s*\]?""")
+# "[bees, spring]", but not "[[Bees]]"
+_BRACKETED = re.compile(r"\s*\[([^\[\]]*)\]\s*")
+# Where agents keep a repository's worktrees, which are removed once their work is merged.
+_WORKTREE = re.compile(r"[/\\](?:\.claude[/\\]worktrees|\.worktrees)[/\\].*")
 # Many transcripts name the same few folders, and each look-up runs git.
 _CACHED_FOLDERS = 256
 
 
 def moment(value: object) -> datetime | None:
-    """Return the moment that a date, a time or a number of seconds since 1970 names, or None if it names none.
+    """Return the moment that a whole date, with or without a time, or a count since 1970 names. Else return None.
 
-    It reads a date as `--since` does, so "yesterday" and "7d" count from now: do not give it a person's free text.
+    An ISO time keeps its offset. UTC says nothing of where the person was, so it becomes local time like the rest.
     """
-    if not value:
-        return None
+    text = str(value).strip()
     try:
-        text = str(value)
-        if _SECONDS.fullmatch(text):
-            return datetime.fromtimestamp(int(float(text))).astimezone()
-        return times.moment("timestamp", value)
+        count = _EPOCH_TIME.fullmatch(text)
+        if count:
+            return datetime.fromtimestamp(int(count["seconds"] or count["thousands"])).astimezone()
+        return _written_moment(text)
     except (ValueError, OverflowError, OSError):
         return None
 
@@ -36,8 +44,8 @@ def moment(value: object) -> datetime | None:
 def tags(*values: object) -> tuple[str, ...]:
     """Return the tags in these lists and comma-separated strings, each once, cut to the limits of an event."""
     names = []
-    for text in _strings(values):
-        for part in text.split(","):
+    for value in values:
+        for part in _tag_texts(value):
             name = " ".join(part.split()).lstrip("#")
             if name and name.isprintable():
                 names.append(name[: limits.MAX_TAG])
@@ -46,21 +54,26 @@ def tags(*values: object) -> tuple[str, ...]:
 
 
 def text_of(content: object, *block_types: str) -> str:
-    """Return the text of a message's content, which is a string or a list of blocks.
+    """Return what `texts_of` finds as one text."""
+    return "\n\n".join(texts_of(content, *block_types)).strip()
+
+
+def texts_of(content: object, *block_types: str) -> list[str]:
+    """Return the texts of a message's content, which is a string or a list of blocks.
 
     Of the blocks, such as `{"type": "text", "text": "Hello"}`, only those of `block_types` count.
     """
     if isinstance(content, str):
-        return content.strip()
+        return [content]
+    texts = [block.get("text") for block in blocks_of(content, *block_types)]
+    return [text for text in texts if isinstance(text, str)]
+
+
+def blocks_of(content: object, *block_types: str) -> list[Json]:
+    """Return the blocks of these types in a message's content."""
     if not isinstance(content, list):
-        return ""
-    texts = []
-    for block in content:
-        if isinstance(block, dict) and block.get("type") in block_types:
-            text = block.get("text")
-            if isinstance(text, str):
-                texts.append(text)
-    return "\n\n".join(texts).strip()
+        return []
+    return [block for block in content if isinstance(block, dict) and block.get("type") in block_types]
 
 
 def inner(record: Json, key: str) -> Json:
@@ -70,20 +83,55 @@ def inner(record: Json, key: str) -> Json:
 
 
 @lru_cache(maxsize=_CACHED_FOLDERS)
-def project_at(folder: str) -> str | None:
-    """Return the project that a folder belongs to. A folder that is gone, or on another machine, goes by its name."""
+def project_at(folder: str, remote: str = "") -> str | None:
+    """Return the project that a folder belongs to.
+
+    One that is gone, or on another machine, goes by its git remote if that is known, else by the repository that it
+    was in, else by its name.
+    """
     # Even asking whether a network share exists would contact the host that the file names.
-    is_share = folder.startswith(("//", "\\\\"))
-    if not is_share and os.path.isabs(folder) and os.path.isdir(folder):
+    is_local = os.path.isabs(folder) and not folder.startswith(("//", "\\\\"))
+    if is_local and os.path.isdir(folder):
         return project_of(Path(folder))
+    if remote:
+        return repository_name(remote)
+    outside_worktree = _WORKTREE.sub("", folder)
+    around = _repository_around(Path(folder)) if is_local else None
     # A Windows path splits at both kinds of slash.
-    return PureWindowsPath(folder).name or None
+    return around or PureWindowsPath(outside_worktree).name or None
 
 
-def _strings(values: tuple[object, ...]) -> Iterator[str]:
-    """Yield the values that are strings, and the strings in those that are lists."""
-    for value in values:
-        if isinstance(value, str):
-            yield value
-        elif isinstance(value, list):
-            yield from (member for member in value if isinstance(member, str))
+def _repository_around(folder: Path) -> str | None:
+    for parent in folder.parents:
+        # A home folder may be a repository of settings, and the projects that lay in it were no part of that.
+        if parent == Path.home():
+            break
+        if os.path.exists(parent / ".git"):
+            return project_of(parent)
+    return None
+
+
+def _written_moment(text: str) -> datetime | None:
+    try:
+        when = datetime.fromisoformat(text)
+    except ValueError:
+        return times.moment("timestamp", text) if _YEAR_AND_MORE.search(text) else None
+    local = when.astimezone()  # this also refuses a year that the machine cannot count with
+    return (when if when.utcoffset() else local).replace(microsecond=0)
+
+
+def _tag_texts(value: object) -> Iterator[str]:
+    """Yield the tags in a string or a list of strings. Agents often give a list as JSON, which is then kept as text."""
+    members = value if isinstance(value, list) else [value]
+    text = ",".join(member for member in members if isinstance(member, str))
+    bracketed = _BRACKETED.fullmatch(text)
+    for part in (bracketed[1] if bracketed else text).split(","):
+        match = _QUOTED_TAG.fullmatch(part.strip())
+        yield _unquoted(match["quoted"]) if match else part
+
+
+def _unquoted(quoted: str) -> str:
+    try:
+        return str(json.loads(quoted))
+    except ValueError:
+        return quoted[1:-1]

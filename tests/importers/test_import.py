@@ -1,118 +1,20 @@
-import csv
-import json
+import base64
+import random
 import shutil
 import sys
 
 import pytest
+from freezegun import freeze_time
 
-from session_memory import InputError, Memory
+from session_memory import InputError
 from session_memory.importers.run import import_path
-from session_memory.importers.source import Source
-from tests.support import ROOT, contents, holders, rescan, text_of, words
+from tests.importers.samples import CLAUDE, CODEX, GRAPH, NOTE, RELEASED_IDS, SAMPLES, SERVICE, lines, said
+from tests.support import ROOT, contents, holders, text_of, words
 
 if sys.version_info >= (3, 14):
     from compression import zstd
 else:
     from backports import zstd
-
-WHEN = "2026-01-05T10:00:00Z"
-
-
-def lines(*records):
-    return "".join(json.dumps(record) + "\n" for record in records)
-
-
-def said(role, content, **more):
-    return {"type": role, "uuid": json.dumps(content), "message": {"role": role, "content": content}, **more}
-
-
-CLAUDE = lines(
-    {"type": "file-history-snapshot", "snapshot": {}},
-    said("user", "Which port?<system-reminder>noise</system-reminder>", sessionId="s1", cwd="/p/kiln", timestamp=WHEN),
-    said("assistant", [{"type": "thinking", "thinking": "noise"}, {"type": "tool_use", "input": {"x": "noise"}}]),
-    said("user", [{"type": "tool_result", "content": "noise"}]),
-    said("assistant", [{"type": "text", "text": "8123."}]),
-    said("user", "<local-command-stdout>noise</local-command-stdout>"),
-    said("user", "noise 1", isMeta=True),
-    said("assistant", "noise 2", isSidechain=True),
-    said("user", "Port is 8123.", isCompactSummary=True),
-)
-CODEX = lines(
-    {"timestamp": WHEN, "type": "session_meta", "payload": {"id": "s1", "cwd": "C:\\p\\kiln"}},
-    {"type": "response_item", "payload": {"type": "message", "role": "user", "content": [{"text": "noise"}]}},
-    {"type": "event_msg", "payload": {"type": "user_message", "message": "Which port?"}},
-    *(
-        {"type": "event_msg", "payload": {"type": "item_completed", "item": {"type": kind, "content": [block]}}}
-        for kind, block in (
-            ("UserMessage", {"type": "text", "text": "Which port?"}),
-            ("AgentMessage", {"type": "Text", "text": "8123."}),
-        )
-    ),
-)
-GRAPH = lines(
-    {"type": "entity", "name": "Kiln", "entityType": "device", "observations": ["Fires at 1240 °C"]},
-    {"type": "entity", "name": "Studio", "entityType": "place", "observations": []},
-    {"type": "relation", "from": "Kiln", "to": "Studio", "relationType": "stands_in"},
-)
-SERVICE = json.dumps(
-    {
-        "export_metadata": {},
-        "memories": [{"content": "Glaze is celadon", "tags": "clay,art", "created_at": 1767607200.5}],
-    },
-    indent=2,
-)
-NOTE = """---
-title: Kiln
-permalink: notes/kiln
-created: 2026-01-05
----
-# Kiln
-Bought used.
-
-## Care
-- [ ] Order shelves
-```
-- [code] not an observation
-```
-- [decision] Fire on Sundays #schedule
-- stands_in [[Studio]]
-"""
-SAMPLES = {
-    "chat.jsonl": (CLAUDE, ["user: Which port?", "assistant: 8123.", "Port is 8123."]),
-    "rollout.jsonl": (CODEX, ["user: Which port?", "assistant: 8123."]),
-    "memory.json": (GRAPH, ["Kiln: Fires at 1240 °C", "Studio: place", "Kiln stands in Studio"]),
-    "service.txt": (SERVICE, ["Glaze is celadon"]),
-    "kiln.md": (
-        NOTE,
-        [
-            "Kiln: Fire on Sundays #schedule",
-            "Kiln stands in Studio",
-            "Kiln: Bought used.",
-            "Kiln, Care: - [ ] Order shelves\n```\n- [code] not an observation\n```",
-        ],
-    ),
-}
-# Users' journals hold ids made this way. If one changes, their next import stores everything a second time.
-RELEASED_IDS = {
-    "chat.jsonl": {"gfn43bfy2mkx", "djd96czx9ne4", "a96zv5v3x2jf"},
-    "rollout.jsonl": {"rhe0b2k8jejf", "rywmnqn26ftq"},
-    "memory.json": {"9cx9j026b7qv", "1hh24pdzs5c3", "4sw1112mh4be"},
-    "service.txt": {"v2z2909zjjfx"},
-    "kiln.md": {"zpvdcea73sa7", "3jjcn63c5vvf", "h9kx135mtepr", "qvyz2vqjhr24"},
-}
-
-
-@pytest.fixture
-def take(memory, tmp_path):
-    folder = tmp_path / "in"
-    folder.mkdir()
-
-    def take(name=".", data=None):
-        if data is not None:
-            (folder / name).write_bytes(data.encode() if isinstance(data, str) else data)
-        return import_path(memory, folder / name, None, lambda *_: None)
-
-    return take
 
 
 @pytest.mark.parametrize("name", SAMPLES)
@@ -140,8 +42,8 @@ def test_a_transcript_keeps_its_date_session_and_project(take, memory, data):
 
 def test_what_is_skipped_is_counted_by_reason(take):
     assert take("chat.jsonl", CLAUDE + '{"cut').skipped == {
-        "a tool call, its output, or thinking": 3,
-        "the client's own line": 2,
+        "a tool call, its output, or thinking": 2,
+        "the client's own line": 3,
         "a subagent's line": 1,
         "a line that is not a JSON object": 1,
     }
@@ -187,81 +89,6 @@ def test_a_cut_off_file_keeps_what_came_before_and_fails(run, tmp_path):
     assert done.returncode == 1 and "cut off" in done.stderr and "Added 1" in done.stdout
 
 
-def turns(start, stop):
-    return lines(*(said("user", f"Turn {number}") for number in range(start, stop))).encode()
-
-
-def cut_short(readable, lost):
-    """Return a Zstandard frame that is cut in its second block, so that only the first can be unpacked."""
-    compressor = zstd.ZstdCompressor()
-    first = compressor.compress(readable, compressor.FLUSH_BLOCK)
-    second = compressor.compress(lost, compressor.FLUSH_FRAME)
-    return first + second[:-5]
-
-
-def test_every_frame_of_a_compressed_file_is_imported(take):
-    report = take("t.jsonl.zst", zstd.compress(turns(0, 3)) + zstd.compress(turns(3, 5)))
-    assert (report.added, report.failures) == (5, [])
-
-
-@pytest.mark.parametrize(
-    "data", [b"", zstd.compress(turns(0, 3))[:-5], turns(0, 3)], ids=["empty", "cut in its only block", "not Zstandard"]
-)
-def test_a_compressed_file_with_nothing_to_unpack_is_refused(take, data):
-    with pytest.raises(InputError, match="is not a whole Zstandard file"):
-        take("t.jsonl.zst", data)
-
-
-@pytest.mark.parametrize(
-    ("data", "kept"),
-    [
-        pytest.param(cut_short(turns(0, 3), turns(3, 5)), 3, id="small"),
-        pytest.param(cut_short(turns(0, 300), turns(300, 305)), 300, id="large"),
-        pytest.param(cut_short(turns(0, 3).rstrip(), turns(3, 5)), 3, id="before a newline"),
-        pytest.param(zstd.compress(turns(0, 3)) + zstd.compress(turns(3, 5))[:-5], 3, id="in its second frame"),
-    ],
-)
-def test_a_compressed_file_that_is_cut_short_keeps_what_came_before_and_fails(take, data, kept):
-    report = take("t.jsonl.zst", data)
-    assert report.added == kept
-    [failure] = report.failures
-    assert failure.endswith("t.jsonl.zst is not a whole Zstandard file.")
-
-
-def test_a_compressed_json_export_that_is_cut_short_keeps_what_came_before_and_fails(take):
-    text = SERVICE.encode()
-    report = take("service.json.zst", cut_short(text[:-5], text[-5:]))
-    assert report.added == 1
-    [failure] = report.failures
-    assert "cut off" in failure
-
-
-def test_export_then_import_restores_the_memory(memory, run, write, tmp_path):
-    old = memory.record("Decision", "Port 8443\n\n## \x1b\u202e", tags="api", importance=8, project="p", scope="org")
-    new = memory.record("Decision", "Port 9443", supersedes=old.id)
-    gone = memory.record("Context", "forgottenword")
-    memory.save_session("Halfway", messages=[{"role": "user", "content": "Hello"}])
-    write("MEMORY.md", "My own line\n")
-    write("memory/notes.md", "Another agent's note\n")
-    rescan(memory)
-    memory.write_topic("ports", f"- Ask first [{new.id}]\n- forgottenword [{gone.id}]", description="Ports")
-    memory.forget(gone.id, reason="forgottenword is wrong")
-    exported = run("export").stdout
-    path = tmp_path / "all.jsonl"
-    path.write_text(exported, encoding="utf-8")
-    assert "forgottenword" not in exported
-
-    def view(memory):
-        events = [hit.event for hit in memory.query()] + memory.read(old.id)
-        fields = ("id", "content", "tags", "importance", "kind", "project", "scope", "supersedes", "superseded_by")
-        return sorted([getattr(each, name) for name in fields] for each in events), memory.topics(), memory.overview()
-
-    with Memory(tmp_path / "copy", background=False) as copy:
-        assert import_path(copy, path, None, lambda *_: None).added
-        assert import_path(copy, path, None, lambda *_: None).added == 0
-        assert view(copy) == view(memory) and copy.read(old.id)[0].timestamp == old.timestamp
-
-
 def test_an_import_does_not_bring_back_what_was_purged(take, memory, workspace, tmp_path):
     take("service.json", SERVICE)
     memory.purge(memory.query("celadon")[0].event.id)
@@ -269,21 +96,57 @@ def test_an_import_does_not_bring_back_what_was_purged(take, memory, workspace, 
     assert take("service.json").added == 0 and "celadon" not in text_of(workspace)
 
 
-def test_an_export_cannot_write_outside_the_topics_or_replace_one(take, memory, workspace):
-    memory.write_topic("mine", "My text")
-    paths = ["../out.md", "topics/../out.md", "/out.md", ".memory-config.json", "topics/mine.md"]
-    files = ({"type": "file", "path": path, "text": "theirs"} for path in paths)
-    report = take("all.jsonl", lines({"type": "session-memory", "format": 1}, *files))
-    assert (report.added, report.skipped.total()) == (0, 5) and holders(workspace, "theirs") == []
-
-
 def test_another_workspace_is_refused_with_the_way_to_do_it(memory):
     with pytest.raises(InputError, match="Run `export`"):
         import_path(memory, ROOT / "workspace-example", None, lambda *_: None)
 
 
-@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
-def test_lines_are_the_same_however_the_file_was_saved(tmp_path, line_end):
-    path = tmp_path / "notes.csv"
-    path.write_bytes('\ufeffdate,text\n2026-01-05,"Two\nlines"\n'.replace("\n", line_end).encode())
-    assert list(csv.reader(Source(path).lines())) == [["date", "text"], ["2026-01-05", "Two\nlines"]]
+def test_files_that_were_not_read_are_named_with_one_of_each_type_first(run, tmp_path):
+    folder = tmp_path / "notes"
+    folder.mkdir()
+    (folder / "kiln.md").write_text(NOTE, encoding="utf-8")
+    (folder / "zebra.txt").write_text("[2026-03-04 10:12] Pruned the quince", encoding="utf-8")
+    for number in range(20):
+        (folder / f"{number}.png").write_bytes(b"\x89PNG")
+    [line] = [line for line in run("import", folder).stdout.splitlines() if line.startswith("Not read")]
+    assert line.endswith("zebra.txt and 13 more")
+
+
+@pytest.mark.parametrize(
+    ("today", "config", "day"),
+    [("2026-03-31", {}, "2026-03-01"), ("2026-01-06", {}, None), ("2026-03-31", {"retentionDays": 0}, None)],
+)
+def test_the_report_says_when_entries_go_to_pruned(take, configure, today, config, day):
+    configure(**config)
+    with freeze_time(today):
+        assert take("chat.jsonl", CLAUDE).pruned_before == day
+        assert take("chat.jsonl").pruned_before is None
+
+
+def test_the_command_says_where_old_entries_go(run, tmp_path):
+    path = tmp_path / "old.jsonl"
+    path.write_text(CLAUDE.replace("2026", "2020"), encoding="utf-8")
+    assert "go to pruned/" in run("import", path).stdout
+
+
+PICTURE = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + random.Random(1).randbytes(150_000)
+ON_ONE_LINE = base64.b64encode(PICTURE).decode()
+WRAPPED = base64.encodebytes(PICTURE).decode().strip()
+
+
+@pytest.mark.parametrize(
+    ("text", "kept"),
+    [
+        pytest.param(f"![gap](data:image/png;base64,{ON_ONE_LINE})", "![gap]([image])", id="Markdown"),
+        pytest.param(f'<img src="data:image/png;base64,{WRAPPED}">', '<img src="[image]">', id="wrapped"),
+        pytest.param(f"data:application/pdf;name=a.pdf;base64,{ON_ONE_LINE}", "[file]", id="another file"),
+        pytest.param(ON_ONE_LINE, "[image]", id="bare"),
+        pytest.param(WRAPPED, "[image]", id="bare and wrapped"),
+        pytest.param("Use data:image/png;base64,AAAA here", "Use data:image/png;base64,AAAA here", id="an example"),
+        pytest.param("A PNG starts with iVBORw0KGgo", "A PNG starts with iVBORw0KGgo", id="a mention"),
+    ],
+)
+def test_a_pasted_image_is_not_stored(take, stored, text, kept):
+    take("chat.jsonl", lines(said("user", f"See\n{text}\nThanks", timestamp="2026-01-05")))
+    take("roof.md", f"---\ntitle: Roof\ncreated: 2026-01-06\n---\nSee\n{text}\nThanks")
+    assert contents(stored()) == [f"user: See\n{kept}\nThanks", f"Roof: See\n{kept}\nThanks"]
