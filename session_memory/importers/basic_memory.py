@@ -42,8 +42,9 @@ _NO_CATEGORY = re.compile(r"[\W_]|[\d:.,\s–-]+|.*[()].*")
 _RELATION = re.compile(
     r"""(?:(?P<verb>"[^"]+"|'[^']+'|[^\s\[]+) +)?\[\[(?P<target>[^\[\]]+)\]\](?P<remark> +\(.*\))?"""
 )
-# "#schedule", "#kiln/care" or "#kiln#care", but not "#12" or "page#top".
-_HASHTAGS = re.compile(r"(?<!\S)(?:#[^\W\d][\w/-]*+)++(?!:\w)")
+# "#schedule", "#kiln/care" or "#kiln#care", but not "#12" or "page#top". The ranges hold accents and vowel signs, which
+# `\w` does not match.
+_HASHTAGS = re.compile(r"(?<!\S)(?:#[^\W\d][\w/\u0300-\u036f\u0900-\u0e7f\u3099\u309a-]*+)++(?!:\w)")
 _CODE_SPAN = re.compile(r"`[^`]*`")
 
 

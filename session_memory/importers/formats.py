@@ -28,6 +28,7 @@ FORMATS: tuple[Format, ...] = (export, codex, claude_code, server_memory, memory
 
 # The comment of one of our entries, or a mark in a topic or in RECENT_EVENTS.md.
 _OUR_MARK = re.compile(r'^<!-- (?:\{"id":"|session-memory (?:begin|view))', re.M)
+_JSON_ARRAY = re.compile(r"\[\s*\{")
 
 
 class Files(NamedTuple):
@@ -63,8 +64,7 @@ def files_to_import(path: Path, workspace: Path) -> Files:
         else:
             unknown.append(file)
     if not found:
-        names = ", ".join(each.NAME for each in FORMATS)
-        raise InputError(f"{path} holds no format that can be imported. The known ones: {names}.")
+        raise InputError(_why_nothing_was_found(path))
 
     # Among basic-memory's notes, Markdown with none of its marks is a note too.
     among_notes = any(format is basic_memory for _, format in found)
@@ -74,6 +74,19 @@ def files_to_import(path: Path, workspace: Path) -> Files:
         else:
             left_out[file] = "a file of no known format"
     return Files(found, left_out)
+
+
+def _why_nothing_was_found(path: Path) -> str:
+    names = ", ".join(each.NAME for each in FORMATS)
+    problem = f"{path} holds no format that can be imported. The known ones: {names}."
+    if path.is_dir():
+        return problem
+    start = Source(path).head.lstrip()
+    if not start:
+        return f"{path} is empty."
+    if _JSON_ARRAY.match(start):
+        return f"{problem} It is a JSON array, and a transcript, a graph or our export has one object on each line."
+    return problem
 
 
 def _walk(folder: Path, workspace: Path) -> Iterator[Path]:

@@ -19,6 +19,7 @@ def note(take, stored):
         ("- [rule] Feed when\nit is cold", "Hive: Feed when it is cold", ("rule",)),
         ("1. [rule] Feed", "Hive: Feed", ("rule",)),
         ("-\t[q] Feed #a#b `see #c` #12", "Hive: Feed #a#b `see #c` #12", ("q", "a", "b")),
+        ("- Feed #an\u0303o #हिन्दी.", "Hive: Feed #an\u0303o #हिन्दी.", ("an\u0303o", "हिन्दी")),
         ("- Feed #food", "Hive: Feed #food", ("food",)),
         ("- stands_in [[Orchard]]\n  (since May)", "Hive stands in Orchard (since May)", ()),
         ('- "stands in" [[Orchard]]', "Hive stands in Orchard", ()),

@@ -75,7 +75,12 @@ def test_secrets_are_masked_and_a_long_turn_is_split(take, memory, workspace):
 
 @pytest.mark.parametrize(
     ("data", "message"),
-    [("a,b\n1,2", "known ones: .*Codex transcript"), ("", "known ones"), (GRAPH.encode("utf-16"), "not UTF-8")],
+    [
+        ("a,b\n1,2", "known ones: .*Codex transcript"),
+        ("", "is empty"),
+        ('[\n {"type": "user"}]', "a JSON array"),
+        (GRAPH.encode("utf-16"), "not UTF-8"),
+    ],
 )
 def test_what_cannot_be_read_says_why(take, data, message):
     with pytest.raises(InputError, match=message):
