@@ -153,16 +153,16 @@ def _facts(title: str, lines: list[str], tokens: Sequence[Token]) -> Iterator[_F
 
 
 def _headings_and_items(tokens: Sequence[Token]) -> Iterator[tuple[str, range, str]]:
-    """Yield "heading" or "item", its lines, and its text on one line. What is in a quotation is neither."""
+    """Yield "heading" or "item", its lines, and its text on one line. A list in a quotation has no items."""
     quotations = 0
     for place, token in enumerate(tokens):
         if token.tag == "blockquote":
             quotations += token.nesting
-        if quotations or not token.map:
+        if not token.map:
             continue
         if token.type == "heading_open":
             kind = "heading"
-        elif token.type == "paragraph_open" and place and tokens[place - 1].type == "list_item_open":
+        elif token.type == "paragraph_open" and tokens[place - 1].type == "list_item_open" and not quotations:
             kind = "item"
         else:
             continue

@@ -7,11 +7,11 @@ from session_memory.domain import limits
 from session_memory.domain.event import Event, derived_id
 from session_memory.system.redaction import redacted
 
-# The rest of a text in base 64. Where it is wrapped, its lines are too long for words, but for the last.
-_BASE64 = r"""[A-Za-z0-9+/]*+(?:(?:\s+[A-Za-z0-9+/]{60,}+)++(?:\s+[A-Za-z0-9+/]++(?=[=)"]))?)?=*"""
+# The rest of the base 64, perhaps escaped for a URL. Wrapped, its lines are too long for words, but for the last.
+_BASE64 = r"""[A-Za-z0-9+/%_-]*+(?:(?:\s+[A-Za-z0-9+/]{60,}+)++(?:\s+[A-Za-z0-9+/]++(?=[=)"]))?)?=*"""
 # A data URL, or the bare bytes of a PNG, JPEG, GIF or WebP. A short one is someone's example, and stays.
 _EMBEDDED_FILE = re.compile(
-    r"data:(?P<type>\w+)/[\w.+-]+(?:;[\w-]+=[\w.-]+)*;base64,[A-Za-z0-9+/]{40}" + _BASE64 + "|"
+    r"data:(?P<type>\w+)/[\w.+-]+(?:;[\w-]+=[\w.-]+)*;base64,[A-Za-z0-9+/%_-]{40}" + _BASE64 + "|"
     r"(?<![A-Za-z0-9+/])(?:iVBORw0KGgo|/9j/|R0lGOD|UklGR)[A-Za-z0-9+/]{50}" + _BASE64
 )
 # Half of a UTF-16 pair, which a client leaves when it cuts a text in the middle of an emoji. UTF-8 cannot hold it.

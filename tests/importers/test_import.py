@@ -145,6 +145,7 @@ WRAPPED = base64.encodebytes(PICTURE).decode().strip()
         pytest.param(f"![gap](data:image/png;base64,{ON_ONE_LINE})", "![gap]([image])", id="Markdown"),
         pytest.param(f'<img src="data:image/png;base64,{WRAPPED}">', '<img src="[image]">', id="wrapped"),
         pytest.param(f"data:application/pdf;name=a.pdf;base64,{ON_ONE_LINE}", "[file]", id="another file"),
+        pytest.param(f"data:image/png;base64,{ON_ONE_LINE.replace('+', '%2B')}", "[image]", id="escaped"),
         pytest.param(ON_ONE_LINE, "[image]", id="bare"),
         pytest.param(WRAPPED, "[image]", id="bare and wrapped"),
         pytest.param("Use data:image/png;base64,AAAA here", "Use data:image/png;base64,AAAA here", id="an example"),
