@@ -1,6 +1,7 @@
 """Entries as they stand in the files, with nothing hidden: for checking a write, and for export and sync."""
 
 from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -76,7 +77,8 @@ class StoredEntries:
     def journal(self) -> Iterator[Event]:
         """Give every entry but the statements of topics and MEMORY.md, oldest first."""
         catalog = self._cache.catalog
-        return self._oldest_first(catalog["first"] & ~catalog.where("file", is_long_term))
+        entries = self._oldest_first(catalog["first"] & ~catalog.where("file", is_long_term))
+        return map(self._with_current_targets, entries)
 
     def files(self) -> list[str]:
         """Return the paths of all files that entries are read from."""
@@ -123,6 +125,13 @@ class StoredEntries:
         for_everyone = catalog.labelled("audience", "org:")[cited]
         mask[citing[other_audience & ~for_everyone & ~personal[citing]]] = False
         return mask
+
+    def _with_current_targets(self, event: Event) -> Event:
+        """Elsewhere, a hand-typed entry is known only by the id that it has now, so its correction must name that."""
+        catalog = self._cache.catalog
+        if not event.supersedes:
+            return event
+        return replace(event, supersedes=tuple(catalog.graph.links[catalog.row_of[event.id]].supersedes))
 
     def _oldest_first(self, mask: Mask) -> Iterator[Event]:
         catalog = self._cache.catalog
