@@ -1,8 +1,12 @@
 import json
 from dataclasses import replace
+from datetime import datetime
+
+import pytest
 
 from session_memory import Memory
 from session_memory.domain.access import Member
+from session_memory.domain.event import Event, new_id
 from session_memory.sync import hubs
 from session_memory.sync.background import syncing
 from session_memory.sync.exchange import Exchange, sync_once
@@ -38,6 +42,22 @@ def test_events_corrections_and_retractions_travel_with_ids_and_authors(machine)
     ]
     assert contents(bo.query()) == ["Fridays"]
     assert replace(bo.read(old.id)[0], source="") == replace(ada.read(old.id)[0], actor="ada", source="")
+
+
+@pytest.mark.parametrize("written", ["2026-03-15T23:30:00-08:00", "2026-03-16T00:15:00+05:45"])
+def test_an_entry_keeps_its_offset_from_utc(urls, new_york, written):
+    event = Event(new_id(), datetime.fromisoformat(written), "Context", "Late", scope="project", project="atlas")
+    with hubs.connect(urls["ada"]) as ada, hubs.connect(urls["bo"]) as bo:
+        ada.identify()
+        assert ada.push([event], {event.id: []}) == {}
+        assert [each.timestamp.isoformat() for each in bo.fetch([event.id])] == [written]
+
+
+@pytest.mark.parametrize("details", ["{}", '{"utcOffset": 1440}', '{"utcOffset": "x"}', '{"utcOffset": 0.5}'])
+def test_a_row_without_a_usable_offset_is_in_local_time(urls, sql, new_york, details):
+    id = insert(sql("root"), actor="root", scope="org", at="2026-03-16T03:30Z", details=details)
+    with hubs.connect(urls["bo"]) as bo:
+        assert [each.timestamp.isoformat() for each in bo.fetch([id])] == ["2026-03-15T23:30:00-04:00"]
 
 
 def test_private_events_stay_unless_asked_and_then_reach_only_their_author(machine, sql, monkeypatch):
