@@ -1,5 +1,6 @@
 """`serve`: the team server."""
 
+import contextlib
 import socket
 from dataclasses import replace
 
@@ -15,6 +16,7 @@ from session_memory.server.http import build_app
 from session_memory.sync.background import syncing
 from session_memory.system import listening
 from session_memory.team.rate_limit import RateLimit
+from session_memory.team.token_check import TokenCheck
 
 
 @click.command("serve")
@@ -49,5 +51,6 @@ def serve_command(place: Place, host: str, port: int, names: tuple[str, ...], ra
         memory.start_serving()
         with memory.view() as view:
             view.load_search()
-        with syncing(memory):
-            listening.serve(build_app(memory, tokens, limit, hosts), listener)
+        checking = contextlib.closing(TokenCheck(tokens)) if tokens else contextlib.nullcontext()
+        with checking as check, syncing(memory):
+            listening.serve(build_app(memory, check, limit, hosts), listener)

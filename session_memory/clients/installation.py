@@ -12,6 +12,8 @@ from session_memory.clients.writing import write_changes
 from session_memory.domain.errors import SessionMemoryError
 from session_memory.system.settings import config_folder
 
+_LOCK_SECONDS = 30  # a run takes a second or two, so one that holds the lock this long is stuck
+
 
 @dataclass
 class Goal:
@@ -72,7 +74,7 @@ def prepare(goal: Goal, receipt: Receipt) -> Installation:
 def install(goal: Goal) -> FilePlan:
     """Reach a goal, and return the plan that was followed. What could not be done is in its `failures`."""
     config_folder().mkdir(parents=True, exist_ok=True)
-    with FileLock(config_folder() / "setup.lock"):
+    with FileLock(config_folder() / "setup.lock", timeout=_LOCK_SECONDS):
         # Prepared again, because a running client may have written its file while the user was reading.
         receipt = Receipt.load()
         installation = prepare(goal, receipt)

@@ -5,7 +5,6 @@ import re
 from collections.abc import Sequence
 from http import HTTPStatus
 
-from anyio import to_thread
 from mcp import types
 from mcp.server.auth.middleware.bearer_auth import AuthenticatedUser
 from mcp.server.auth.provider import AccessToken
@@ -14,7 +13,6 @@ from mcp.server.transport_security import TransportSecuritySettings
 from pydantic import AnyHttpUrl
 from starlette.middleware import Middleware
 from starlette.responses import JSONResponse, PlainTextResponse, Response
-from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from session_memory.domain import arguments
@@ -26,7 +24,7 @@ from session_memory.server.app import Context, OpenMemory, build_server, client_
 from session_memory.server.prompts import PROMPTS
 from session_memory.team.audit import Audit, ids_in
 from session_memory.team.rate_limit import RateLimit
-from session_memory.team.tokens import Tokens
+from session_memory.team.token_check import TokenCheck
 from session_memory.tools import TOOLS
 
 _SHARED_PROJECTS = "X-Session-Memory-Shared-Projects"
@@ -37,7 +35,7 @@ _WORKERS = 3  # calls take turns at the catalog, so more threads would only figh
 _log = logging.getLogger(__name__)
 
 
-def build_app(memory: Memory, tokens: Tokens | None, limit: RateLimit, hosts: Sequence[str]) -> ASGIApp:
+def build_app(memory: Memory, tokens: TokenCheck | None, limit: RateLimit, hosts: Sequence[str]) -> ASGIApp:
     """Make the web application, which answers only to `hosts`. With no `tokens`, every caller is the owner."""
     audit = Audit(memory.workspace)
     project = memory.project
@@ -60,9 +58,9 @@ def build_app(memory: Memory, tokens: Tokens | None, limit: RateLimit, hosts: Se
         transport_security=_only_for(hosts),
         auth=auth if tokens else None,
         token_verifier=_Verifier(tokens) if tokens else None,
-        custom_starlette_routes=[Route("/healthz", lambda _: JSONResponse({"status": "ok"}))],
     )
     app.user_middleware.insert(0, Middleware(_RefusalAudit, audit))
+    app.user_middleware.insert(0, Middleware(_Health))
     app.user_middleware.append(Middleware(_RequestLimit, limit))
     return app
 
@@ -72,14 +70,26 @@ class _MemberToken(AccessToken):
 
 
 class _Verifier:
-    def __init__(self, tokens: Tokens) -> None:
+    def __init__(self, tokens: TokenCheck) -> None:
         self._tokens = tokens
 
     async def verify_token(self, token: str) -> AccessToken | None:
-        member = await to_thread.run_sync(self._tokens.verify, token)
+        member = await self._tokens.member(token)
         if not member:
             return None
         return _MemberToken(token=token, client_id=member.name, scopes=[], member=member)
+
+
+class _Health:
+    """Stands first, so that `/healthz` waits for no thread and no hub, even if the request has a token."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        is_health_check = scope.get("method") in ("GET", "HEAD") and scope["path"].rstrip("/") == "/healthz"
+        answer = JSONResponse({"status": "ok"}) if is_health_check else self._app
+        await answer(scope, receive, send)
 
 
 class _RequestLimit:
@@ -107,7 +117,7 @@ class _RequestLimit:
 
 
 class _RefusalAudit:
-    """Stands first, to audit the requests that never reach a tool."""
+    """Stands before the check of the token, to audit the requests that never reach a tool."""
 
     def __init__(self, app: ASGIApp, audit: Audit) -> None:
         self._app = app

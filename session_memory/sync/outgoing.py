@@ -7,6 +7,9 @@ from session_memory.domain.event import Event, targets_of
 from session_memory.store.view import View
 
 _BATCH = 1_000  # entries in one transaction of the hub; an interrupted sync keeps the batches before
+# The hub says nothing while it works on a batch, and a long silence counts as a failure. These keep that work short.
+_BATCH_CHARS = 2_000_000
+_BATCH_PURGES = 5  # for each, the hub searches all its rows
 
 
 def as_sent(view: View, events: Iterable[Event], on_hub: set[str], member: str | None) -> list[Event]:
@@ -43,9 +46,26 @@ def batches(events: Sequence[Event]) -> Iterator[Sequence[Event]]:
             later = []
         later_ids = {event.id for event in later}
         ready = [event for event in events if event.id not in later_ids]
-        for start in range(0, len(ready), _BATCH):
-            yield ready[start : start + _BATCH]
+        yield from _cut(ready)
         events = later
+
+
+def _cut(events: Sequence[Event]) -> Iterator[Sequence[Event]]:
+    batch = []
+    chars = 0
+    purges = 0
+    for event in events:
+        batch.append(event)
+        chars += len(event.content)
+        if event.purged:
+            purges += 1
+        if len(batch) == _BATCH or chars >= _BATCH_CHARS or purges == _BATCH_PURGES:
+            yield batch
+            batch = []
+            chars = 0
+            purges = 0
+    if batch:
+        yield batch
 
 
 def _is_anothers(event: Event, member: str | None) -> bool:

@@ -32,7 +32,7 @@ class Listing(NamedTuple):
 
 
 class Remote(Protocol):
-    """One connection to a hub. Every method may block, and a failure leaves the `with` block as one of our errors."""
+    """One connection to a hub. A failure leaves the `with` block as one of our errors, and so does a long silence."""
 
     def identify(self) -> Identity:
         """Ask who this machine is now, since the hub's owner may change that at any time."""

@@ -17,6 +17,7 @@ from session_memory.system.settings import config_folder, read_object, workspace
 
 _FORMAT = 1
 _TOKEN_BYTES = 32  # 256 random bits need no salt and no slow hash
+_LOCK_SECONDS = 10  # a change takes milliseconds, so whoever holds the lock this long is stuck
 
 # Whoever can write the file can let anyone in, so it is its owner's alone.
 _FOLDER_MODE = 0o700
@@ -107,7 +108,7 @@ class FileTokens:
     @contextlib.contextmanager
     def _locked(self) -> Iterator[None]:
         self.path.parent.mkdir(mode=_FOLDER_MODE, parents=True, exist_ok=True)
-        with filelock.FileLock(self.path.with_suffix(".lock")):
+        with filelock.FileLock(self.path.with_suffix(".lock"), timeout=_LOCK_SECONDS):
             yield
 
     def _write_members(self, members: dict[str, Member]) -> None:

@@ -17,6 +17,7 @@ from session_memory.domain.access import Member
 from session_memory.sync import hubs
 from session_memory.sync.exchange import sync_once
 from tests.support import eventually, need
+from tests.sync.relay import Relay
 from tests.team.cases import MEMBERS
 
 
@@ -50,6 +51,7 @@ class Cluster:
 
     def start(self):
         command = [self.programs / "postgres", "-D", self.data, "-h", "127.0.0.1", "-p", str(self.port), "-k", ""]
+        command += ["-c", "fsync=off"]  # only processes crash here, and a recovery would sync every test's database
         self.process = subprocess.Popen(command, cwd=self.data, stderr=subprocess.DEVNULL, **self.user)
 
         def answers():
@@ -90,6 +92,12 @@ def urls(cluster):
     admin = hubs.admin(owner)
     admin.init()
     return {None: owner} | {name: admin.add_member(Member.of(name, *MEMBERS[name])) for name in MEMBERS}
+
+
+@pytest.fixture
+def relay(cluster):
+    with Relay(cluster.port) as relay:
+        yield relay
 
 
 @pytest.fixture

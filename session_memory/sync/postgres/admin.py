@@ -11,7 +11,7 @@ from psycopg import sql
 from session_memory.domain.access import Member
 from session_memory.domain.errors import InputError, quoted
 from session_memory.sync.postgres import connection, schema
-from session_memory.sync.postgres.connection import Database
+from session_memory.sync.postgres.database import Database
 from session_memory.sync.postgres.tokens import HubTokens
 
 _PASSED_ON = ("sslmode", "sslrootcert", "channel_binding", "target_session_attrs")  # none of the owner's credentials

@@ -8,18 +8,31 @@ from typing import Any
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
 
+from session_memory.domain import arguments
 from session_memory.domain.errors import AccessError, InputError, StorageError
+from session_memory.sync.postgres.database import Database, SilenceError
+from session_memory.system.settings import setting
 
-Database = psycopg.Connection[tuple[Any, ...]]
+_TIMEOUT = "SESSION_MEMORY_HUB_TIMEOUT"
+_USUAL_SECONDS = 10  # a hub that sleeps when idle needs a few to wake, and no statement of ours takes as many
+_SECONDS_RANGE = (2, 3_600)  # psycopg allows a connection no less
 
-# A laptop that changed networks finds out within a minute that its connection is gone.
+# A laptop that changed networks finds out within a minute that its idle connection is gone.
 _DEFAULTS: dict[str, Any] = {
-    "connect_timeout": 10,
     "keepalives_idle": 30,
     "keepalives_interval": 10,
     "tcp_user_timeout": 60_000,
 }
+# The hub may never hear that we gave up on a connection. Unless it ends that session by itself, the locks of a
+# half-done change block every later try, and each of those holds one more connection.
+_HUBS_LIMITS = """SELECT set_config('idle_in_transaction_session_timeout', %(limit)s, false),
+    set_config('lock_timeout', %(limit)s, false),
+    set_config('tcp_keepalives_idle', '30', false),
+    set_config('tcp_keepalives_interval', '10', false),
+    set_config('tcp_user_timeout', '60000', false)"""
+_HUBS_PATIENCE = 2  # times ours, so that it never ends a session that we still wait for
 _LONGEST_MESSAGE = 300  # a failed connection repeats its cause for every address that it tried
+_SILENCE_ADVICE = f"Try again once it is back. If it is only slow, raise {_TIMEOUT}."
 _NOT_A_URL = (
     "SESSION_MEMORY_HUB: not a URL such as postgresql://user:password@host/database. "
     "In a password, write @ as %40, / as %2F and % as %25."
@@ -42,7 +55,16 @@ def parameters(url: str) -> dict[str, Any]:
 
 def open_database(url: str) -> Database:
     """Open a connection that the caller closes. Call it inside `failures`."""
-    return psycopg.connect(**(_DEFAULTS | parameters(url)), autocommit=True, client_encoding="utf8")
+    seconds = _seconds()
+    options: dict[str, Any] = _DEFAULTS | {"connect_timeout": seconds} | parameters(url)
+    database = Database.connect(**options, autocommit=True, client_encoding="utf8")
+    database.seconds = seconds
+    try:
+        database.execute(_HUBS_LIMITS, {"limit": f"{_HUBS_PATIENCE * seconds}s"})
+    except BaseException:
+        database.close()
+        raise
+    return database
 
 
 @contextlib.contextmanager
@@ -52,6 +74,10 @@ def failures(url: str) -> Iterator[None]:
         yield
     except (psycopg.errors.UndefinedTable, psycopg.errors.InvalidSchemaName):
         raise StorageError("hub: this database has no hub yet. Have its owner run `session-memory hub init`.") from None
+    except psycopg.errors.ConnectionTimeout:
+        raise StorageError(f"hub: connecting timed out. {_SILENCE_ADVICE}") from None
+    except SilenceError:
+        raise StorageError(f"hub: timed out after {_seconds()} s without an answer. {_SILENCE_ADVICE}") from None
     except psycopg.Error as error:
         message = " ".join(reason_of(error).split())
         password = parameters(url).get("password")
@@ -72,3 +98,7 @@ def connect(url: str) -> Iterator[Database]:
 def reason_of(error: psycopg.Error) -> str:
     """Return the server's own short message for an error, or else the client's."""
     return error.diag.message_primary or str(error)
+
+
+def _seconds() -> int:
+    return arguments.whole_number(_TIMEOUT, setting(_TIMEOUT), _USUAL_SECONDS, *_SECONDS_RANGE)

@@ -1,6 +1,7 @@
 """The `Remote` for a hub in PostgreSQL: the SQL that an exchange runs."""
 
 import contextlib
+import json
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 
@@ -9,6 +10,7 @@ import psycopg
 from session_memory.domain.errors import AccessError
 from session_memory.domain.event import Event
 from session_memory.sync.postgres import connection, schema
+from session_memory.sync.postgres.database import Database
 from session_memory.sync.postgres.rows import HubRow, from_row, to_row
 from session_memory.sync.remote import Identity, Listed, Listing
 
@@ -24,15 +26,18 @@ _SINCE_CURSOR = """transaction >= pg_snapshot_xmin(%(cursor)s::pg_snapshot)
     AND NOT pg_visible_in_snapshot(transaction, %(cursor)s::pg_snapshot)"""
 _FETCH = """SELECT id, at, kind, actor, scope, project, supersedes::text[], retracts::text[], purged, content,
     details::text FROM session_memory.entries WHERE id = ANY(%s) AND NOT erased ORDER BY position"""
+# One statement, so that the hub takes no lock before it has the whole batch: a connection may be cut off at any byte.
 _INSERT = """INSERT INTO session_memory.entries
     (id, at, kind, actor, scope, project, supersedes, retracts, purged, content, details)
-    VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s)"""
+    SELECT id, at, kind, actor, scope, project, supersedes, retracts, purged, content, details::jsonb
+    FROM json_to_recordset(%s) AS batch (id text, at timestamptz, kind text, actor text, scope text, project text,
+        supersedes text[], retracts text[], purged boolean, content text, details text)"""
 
 
 class PostgresRemote:
     """One connection to the hub. sync/remote.py says what each method promises."""
 
-    def __init__(self, database: connection.Database) -> None:
+    def __init__(self, database: Database) -> None:
         self._database = database
         self._member: str | None = None
 
@@ -101,10 +106,10 @@ class PostgresRemote:
 
     def _try_to_insert(self, rows: Sequence[HubRow]) -> psycopg.Error | None:
         """Insert all or none, and return the hub's refusal if there is one."""
+        batch = json.dumps([row._asdict() for row in rows], default=str, ensure_ascii=False)
         while True:
             try:
-                with self._database.transaction(), self._database.cursor() as cursor:
-                    cursor.executemany(_INSERT, rows)
+                self._database.execute(_INSERT, [batch])
             except psycopg.errors.DeadlockDetected:
                 continue  # the other side of the deadlock went ahead, so the next try gets further
             except (psycopg.errors.InsufficientPrivilege, psycopg.IntegrityError, psycopg.DataError) as error:

@@ -3,7 +3,7 @@
 from importlib.resources import files
 
 from session_memory.domain.errors import AccessError, StorageError
-from session_memory.sync.postgres.connection import Database
+from session_memory.sync.postgres.database import Database
 
 VERSION = 1
 _OLDEST_SERVER = 150_000  # PostgreSQL 15, as the server spells its version

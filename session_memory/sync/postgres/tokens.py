@@ -7,6 +7,7 @@ from typing import Any
 from session_memory.domain.access import Member
 from session_memory.domain.errors import StorageError
 from session_memory.sync.postgres import connection
+from session_memory.sync.postgres.database import Database
 from session_memory.team.tokens import name_taken, new_token, token_hash, unknown_name
 
 
@@ -15,7 +16,7 @@ class HubTokens:
 
     def __init__(self, url: str) -> None:
         self._url = url
-        self._database: connection.Database | None = None
+        self._database: Database | None = None
         self._lock = threading.Lock()
 
     def add(self, member: Member) -> str:
