@@ -56,6 +56,7 @@ def test_who_may_write_what(sql, ids):
 def test_nothing_else_is_open(sql, ids, urls):
     bo = sql("bo")
     own = insert(bo, actor="bo", scope="project", project="atlas")
+    before = visible(sql(None))
     statements = [
         *(f"SELECT * FROM session_memory.{table}" for table in ("members", "tokens", "hub")),
         *(f"DELETE FROM session_memory.{table}" for table in ("entries", "members", "me", "my_ids")),
@@ -87,7 +88,7 @@ def test_nothing_else_is_open(sql, ids, urls):
     ):
         with pytest.raises(REFUSED):
             insert(bo, **{"actor": "bo", "scope": "project", "project": "atlas"} | forged)
-    assert visible(sql(None)) == {*EVENTS, "new"}
+    assert visible(sql(None)) == before >= {*EVENTS, "new"}
 
 
 def test_a_removed_member_gets_nothing_even_on_an_open_connection(sql, ids, urls, cluster):
