@@ -103,5 +103,18 @@ def _fail(message: str, status: int) -> NoReturn:
     one_line = " ".join(message.split())
     echo(f"session-memory: {one_line}", err=True)
     # To Claude Code, a hook that exits with 2 means "erase the prompt".
-    is_hook = ("hook", "claude-code") in itertools.pairwise(sys.argv)
-    sys.exit(0 if is_hook else status)
+    sys.exit(0 if _is_hook(sys.argv[1:]) else status)
+
+
+def _is_hook(words: list[str]) -> bool:
+    """Say whether the command is `hook`. click cannot, because it stops at the first option that is wrong."""
+    options = [option for option in cli.params if isinstance(option, click.Option) and not option.is_flag]
+    take_a_value = {name for option in options for name in option.opts}
+    remaining = iter(words)
+    for word in remaining:
+        if word in take_a_value:
+            next(remaining, None)
+        elif word in COMMANDS:
+            return word == "hook"
+    # An option whose value is missing, as from an unset variable, has taken the command for it.
+    return ("hook", "claude-code") in itertools.pairwise(words)

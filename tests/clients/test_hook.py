@@ -60,6 +60,36 @@ def test_it_always_exits_0(run, write, arguments, stdin):
     assert run("hook", "claude-code", *arguments, stdin=stdin).stdout == ""
 
 
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "--bad hook claude-code",
+        "--bad value hook claude-code",
+        "--project query hook claude-code --bad",
+        "--project hook claude-code",
+        "--workspace my folder hook claude-code",
+        "hook --bad claude-code",
+        "hook --project shop unknown-client",
+    ],
+)
+def test_it_exits_0_when_its_command_line_is_wrong(run, arguments):
+    assert run(*arguments.split(), stdin="{}").stderr.startswith("session-memory: ")
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "query hook claude-code --since soon",
+        "--bad query hook claude-code",
+        "record hook claude-code",
+        "--project hook query --since soon",
+        "--project hook --bad",
+    ],
+)
+def test_no_other_command_hides_its_failure(run, arguments):
+    assert run(*arguments.split(), check=False).returncode != 0
+
+
 def test_it_does_not_import_mcp(run):
     imports = run(
         "hook", "claude-code", stdin='{"hook_event_name": "SessionStart"}', PYTHONPROFILEIMPORTTIME="1"
