@@ -1,6 +1,8 @@
 """Consolidation with a language model: what it is asked, and what is made of its answer."""
 
+import itertools
 import json
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -9,6 +11,7 @@ from session_memory.consolidation import answers
 from session_memory.consolidation.answers import Json
 from session_memory.consolidation.backends import Ask
 from session_memory.consolidation.batch import LONGEST_QUOTE, Batch, Proposal, TopicText, one_line
+from session_memory.consolidation.quoting import with_quotes, wording
 from session_memory.domain.event import Event, cited_ids, derived_id
 from session_memory.domain.protocol import FRAME
 from session_memory.domain.terms import parse_query, terms
@@ -17,7 +20,8 @@ RULES = """\
 - Keep what will still matter in a month: decisions with their reasons, rules, preferences, how things stand.
 - One fact a statement, clear on its own. Merge events that say the same; of two that conflict, the later holds.
 - Each statement cites the ids of the events that it rests on. Use only ids that are given below.
-- Reuse a topic where one fits. The topic "profile" holds what is known of the user."""
+- Reuse a topic where one fits. The topic "profile" holds what is known of the user.
+- Events that differ in a negation, a number, a name or the order of their words do not say the same."""
 
 _STATEMENTS = f"""\
 File the new events below into long-term notes.
@@ -34,6 +38,8 @@ Answer with JSON only: {"items": [{"category": "User, Decision or Context", "tex
 _BATCH_CHARS = 8_000
 _MOST_KNOWN = 25
 _LONGEST_KNOWN = 1_000
+
+_LOOKALIKE_SHARE = 0.5  # of two texts' terms, which is as much as "Enable caching" has of "Disable caching"
 
 
 class _KnownStatement(NamedTuple):
@@ -77,8 +83,20 @@ class LanguageModel:
         fields = {"topic": {"type": "string"}, "replaces": {"type": "array", "items": {"type": "integer"}}}
 
         topics = dict(batch.topics)
+        to_quote: defaultdict[str, list[Event]] = defaultdict(list)
         for item in self._ask_for_items(parts, fields, sources):
-            _add_statement(topics, item, known, sources)
+            name = answers.topic_of(item)
+            cites = [*item["cites"], *_take_out_replaced(topics, item, known)]
+            events = [sources[id] for id in dict.fromkeys(cites) if id in sources]
+            topics.setdefault(name, _new_topic(name, events))
+            if _has_lookalikes(events):
+                to_quote[name] += events
+            else:
+                topics[name] = _with_statement(topics[name], item["text"], cites)
+        order = {id: place for place, id in enumerate([*batch.cited, *(event.id for event in batch.events)])}
+        for name, events in to_quote.items():
+            events.sort(key=lambda event: order[event.id])  # times are whole seconds, so some are equal
+            topics[name] = with_quotes(topics[name], events, batch.cited)
         return [topic for name, topic in topics.items() if topic != batch.topics.get(name)]
 
     def _ask_for_items(self, parts: list[str], fields: Json, sources: dict[str, Event]) -> list[Json]:
@@ -119,25 +137,42 @@ def _fact(item: Json, turns: dict[str, Event]) -> Event:
     )
 
 
-def _add_statement(
-    topics: dict[str, TopicText], item: Json, known: list[_KnownStatement], sources: dict[str, Event]
-) -> None:
-    """Put an item's statement in its topic. It takes over the citations of the statements that it replaces."""
-    name = answers.topic_of(item)
-    cites = list(item["cites"])
+def _take_out_replaced(topics: dict[str, TopicText], item: Json, known: list[_KnownStatement]) -> list[str]:
+    """Remove the statements that an item replaces, and return their citations, which it takes over."""
+    cites: list[str] = []
     for number in answers.replaced_by(item, len(known)):
         old = known[number - 1]
         cites += cited_ids(old.line)
         kept = [line for line in topics[old.topic].text.split("\n") if line != old.line]
         topics[old.topic] = topics[old.topic]._replace(text="\n".join(kept))
+    return cites
 
-    if name not in topics:
-        projects = {sources[id].project for id in cites if id in sources}
-        topics[name] = TopicText(name, project=projects.pop() if len(projects) == 1 else None)
-    text = topics[name].text
-    line = f"- {item['text']} [{', '.join(dict.fromkeys(cites))}]"
-    if line not in text:
-        topics[name] = topics[name]._replace(text=f"{text}\n{line}".strip())
+
+def _new_topic(name: str, events: list[Event]) -> TopicText:
+    projects = {event.project for event in events}
+    return TopicText(name, project=projects.pop() if len(projects) == 1 else None)
+
+
+def _with_statement(topic: TopicText, text: str, cites: list[str]) -> TopicText:
+    line = f"- {text} [{', '.join(dict.fromkeys(cites))}]"
+    if line in topic.text:
+        return topic
+    return topic._replace(text=f"{topic.text}\n{line}".strip())
+
+
+def _has_lookalikes(events: list[Event]) -> bool:
+    """Say whether two events are worded much alike, but not the same.
+
+    A model takes those for repeats, yet the little that differs may be the point, and nothing can check that its
+    statement kept it. So they are quoted instead.
+    """
+    wordings = {wording(event) for event in events}
+    term_sets = [set(terms(text[:LONGEST_QUOTE])) for text in wordings]
+    for one, other in itertools.combinations(term_sets, 2):
+        mean_size = (len(one) + len(other)) / 2
+        if len(one & other) >= _LOOKALIKE_SHARE * mean_size:
+            return True
+    return False
 
 
 def _related_statements(batch: Batch) -> list[_KnownStatement]:

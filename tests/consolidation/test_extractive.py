@@ -8,6 +8,7 @@ from session_memory.consolidation import progress, schedule
 from session_memory.consolidation.agent import consolidation_prompt
 from session_memory.consolidation.extractive import Extractive
 from session_memory.consolidation.run import consolidate
+from tests.consolidation.cases import LOOKALIKES
 from tests.support import contents, eventually, text_of, words
 
 
@@ -35,28 +36,38 @@ def test_an_untagged_event_joins_the_topic_that_it_is_like(model, memory):
     assert "five days" in topics(memory)["payments"]
 
 
-def test_near_duplicates_merge_but_numbers_and_negations_keep_texts_apart(memory):
-    texts = ["The API listens on port 8443", "The API listens on port 8443!", "The API listens on port 9443"]
-    first, second, *_ = (memory.record("Context", text) for text in [*texts, "Retry the job", "Don't retry the job"])
-    lines = topics(memory)["general"].split("\n")
-    assert len(lines) == 4 and any(first.id in line and second.id in line for line in lines)
+def test_repeats_merge_and_outlast_each_other(memory):
+    texts = ["The API listens on port 8443", "The API  listens\non port 8443."]
+    first, second = (memory.record("Context", text) for text in texts)
+    assert topics(memory)["general"].endswith(f" Context: The API listens on port 8443. [{second.id}, {first.id}]")
     memory.forget(first.id)
-    assert second.id in topics(memory)["general"]
+    assert topics(memory)["general"].endswith(f" Context: The API listens on port 8443. [{second.id}]")
 
 
-@pytest.mark.parametrize(
-    "texts",
-    [
-        ("Run migrations before the deploy", "Run migrations after the deploy"),
-        ("Copy data from staging to production", "Copy data from production to staging"),
-        ("The new checkout flag is on", "The new checkout flag is off"),
-        ("We always retry the nightly export job", "We don't always retry the nightly export job"),
-        tuple(f"Step {number}" for number in range(6)),
-    ],
-)
+def test_what_was_decided_again_comes_after_its_reversal(memory):
+    memory.record("Decision", "Use Redis", timestamp="2026-03-01", importance=9)
+    memory.record("Decision", "Drop Redis", timestamp="2026-03-02")
+    memory.record("Decision", "Use Redis", timestamp="2026-03-03")
+    lines = [line.partition(" [")[0] for line in topics(memory)["general"].split("\n")]
+    assert lines == ["- 2026-03-02 Decision: Drop Redis", "- 2026-03-03 Decision: Use Redis"]
+
+
+def test_the_same_words_about_two_projects_stay_apart(memory):
+    for project in ("shop", "blog"):
+        memory.record("User", "Owns this repository", project=project)
+    assert topics(memory)["profile"].count("Owns this repository") == 2
+
+
+@pytest.mark.parametrize("texts", [*LOOKALIKES, tuple(f"Step {number}" for number in range(6))])
 def test_different_statements_all_stay_in_their_order(memory, texts):
     memory.record_many([{"category": "Action", "content": text, "timestamp": "2026-03-15"} for text in texts])
     assert tuple(line[21:-15] for line in topics(memory)["general"].split("\n")) == texts
+
+
+def test_texts_that_differ_only_far_in_stay_apart(memory):
+    for end in ("allowed", "forbidden"):
+        memory.record("Decision", "After a long preamble, " * 200 + end)
+    assert len(topics(memory)["general"].split("\n")) == 2
 
 
 def test_statements_that_fall_with_an_agents_text_are_filed_again(memory):

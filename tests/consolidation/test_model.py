@@ -8,6 +8,7 @@ import pytest
 
 from session_memory.consolidation.run import chosen_method, consolidate
 from session_memory.server.tools import call_tool
+from tests.consolidation.cases import LOOKALIKES
 from tests.support import contents, eventually, text_of, words
 
 
@@ -42,6 +43,34 @@ def test_statements_are_filed_and_later_merged(llm, memory):
     consolidate(memory, chosen_method())
     assert contents(memory.topics("api-rules")) == [f"- Both ways are validated. [{second.id}, {first.id}]"]
     assert [len(ids_in(request)) for request in llm.requests] == [1, 1] and llm.keys[0] == "Bearer secretkey"
+
+
+@pytest.mark.parametrize("texts", LOOKALIKES)
+def test_lookalikes_that_the_model_merges_are_quoted_instead(llm, memory, texts):
+    events = [memory.record("Decision", text, timestamp="2026-03-15") for text in texts]
+    consolidate(memory, chosen_method())
+    quotes = [f"- 2026-03-15 Decision: {event.content} [{event.id}]" for event in events]
+    assert contents(memory.topics()) == ["\n".join(quotes)]
+
+
+def test_a_lookalike_does_not_swallow_a_known_statement(llm, memory):
+    old = memory.record("Decision", "Use Zod", timestamp="2026-03-15")
+    consolidate(memory, chosen_method())
+    new = memory.record("Decision", "Avoid using Zod", timestamp="2026-03-16")
+    llm.answer = lambda request: says(statement(request, replaces=[1]))
+    consolidate(memory, chosen_method())
+    quotes = f"- 2026-03-15 Decision: Use Zod [{old.id}]\n- 2026-03-16 Decision: Avoid using Zod [{new.id}]"
+    assert contents(memory.topics()) == [quotes]
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [("Use Zod", "Use Zod."), ("The API checks each request with Zod", "The API refuses a body that is too large")],
+)
+def test_the_model_may_merge_repeats_and_sum_up_what_is_unalike(llm, memory, texts):
+    first, second = (memory.record("Decision", text) for text in texts)
+    consolidate(memory, chosen_method())
+    assert contents(memory.topics()) == [f"- Requests are validated. [{first.id}, {second.id}]"]
 
 
 FAILURES = {
