@@ -1,6 +1,7 @@
 """`consolidate`."""
 
 import difflib
+import signal
 
 import click
 
@@ -18,6 +19,8 @@ from session_memory.domain.errors import SessionMemoryError
 @with_place
 def consolidate_command(place: Place, dry_run: bool, no_model: bool, batches: int | None, as_json: bool) -> None:
     """File new events into long-term topics, and drop what was corrected or forgotten."""
+    # As an interruption, since the model's command would otherwise outlive us, and its time limit.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with place.open() as memory:
         result = consolidate(memory, chosen_method(use_model=not no_model), dry_run=dry_run, most=batches)
     if as_json:

@@ -1,8 +1,8 @@
 """`daemon`: background consolidation as a service of the user's."""
 
+import contextlib
 import logging
 import signal
-import threading
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
@@ -38,10 +38,10 @@ def run(place: Place, hours: float, sessions: int, log: Path | None) -> None:
         handler = RotatingFileHandler(log, maxBytes=_LOG_BYTES, backupCount=_OLD_LOGS, encoding="utf-8")
     show_messages(handler, logging.INFO, "%(asctime)s %(message)s")
 
-    stopping = threading.Event()
-    signal.signal(signal.SIGTERM, lambda *_: stopping.set())
-    with place.open(background=True) as memory:
-        keep_up(memory, hours, sessions, stopping)
+    # As an interruption, so that a stop waits for no model, and takes the model's command with it.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with contextlib.suppress(KeyboardInterrupt), place.open(background=True) as memory:
+        keep_up(memory, hours, sessions)
 
 
 @daemon_command.command()

@@ -2,7 +2,6 @@
 
 import json
 import logging
-import os
 import sys
 from pathlib import Path
 
@@ -11,7 +10,6 @@ import click
 from session_memory.cli.options import Place, with_place
 from session_memory.cli.output import echo
 from session_memory.system.git import project_of
-from session_memory.system.settings import CONSOLIDATING
 
 _log = logging.getLogger(__name__)
 
@@ -21,13 +19,14 @@ _log = logging.getLogger(__name__)
 @with_place
 def hook_command(place: Place, client: str) -> None:
     """Answer the hook whose JSON is on stdin. `setup` installs it, and it always exits 0."""
-    if CONSOLIDATING in os.environ:
-        return
     try:
         # Loaded here, so that even a broken installation makes the hook exit 0.
         from session_memory.clients.hook import respond  # noqa: PLC0415
+        from session_memory.consolidation.command import is_beneath_model  # noqa: PLC0415
 
         payload = json.loads(sys.stdin.buffer.read())
+        if is_beneath_model(payload.get("cwd")):
+            return
         with place.open() as memory:
             project = memory.project if place.project else project_of(Path(payload.get("cwd") or "."))
             text = respond(memory.acting_as(project=project, client=client), payload)

@@ -1,22 +1,21 @@
 """When consolidation runs unasked: in the daemon, and after a session is saved."""
 
 import logging
-import os
 import subprocess
 import sys
-import threading
+import time
 from datetime import timedelta
 from pathlib import Path
 
 from session_memory.consolidation import backends, progress
 from session_memory.consolidation.batch import waiting
+from session_memory.consolidation.command import is_beneath_model
 from session_memory.consolidation.llm import LanguageModel
 from session_memory.consolidation.run import RunResult, chosen_method, consolidate
 from session_memory.domain import times
 from session_memory.domain.errors import SessionMemoryError
 from session_memory.domain.event import file_of
 from session_memory.memory import Memory
-from session_memory.system.settings import CONSOLIDATING
 
 _CHECK_SECONDS = 300  # runs are hours apart, so being minutes late costs nothing
 _RETRY_SECONDS = 3_600  # after a failed run, since each try may be paid for
@@ -40,10 +39,10 @@ def is_due(memory: Memory, hours: float, sessions: int) -> bool:
     return False
 
 
-def keep_up(memory: Memory, hours: float, sessions: int, stop: threading.Event) -> None:
-    """Consolidate whenever that is due, and prune, until `stop` is set. This is the daemon's work."""
+def keep_up(memory: Memory, hours: float, sessions: int) -> None:
+    """Consolidate whenever that is due, and prune, until the process is interrupted. This is the daemon's work."""
     _log.info("Watching %s: consolidating after %g hours and %d sessions.", memory.workspace, hours, sessions)
-    while not stop.is_set():
+    while True:
         pause = _CHECK_SECONDS
         try:
             # First, so that pruning set to delete takes nothing that was due.
@@ -56,7 +55,7 @@ def keep_up(memory: Memory, hours: float, sessions: int, stop: threading.Event) 
                 _log.info("Pruned %d day files.", len(pruned))
         except (SessionMemoryError, OSError) as error:
             _log.error("%s", error)
-        stop.wait(pause)
+        time.sleep(pause)
 
 
 def after_session(workspace: Path) -> None:
@@ -65,7 +64,7 @@ def after_session(workspace: Path) -> None:
     if last and last.poll() is None:  # polling also clears away a run that has ended
         return
     try:
-        if backends.configured() and CONSOLIDATING not in os.environ:
+        if backends.configured() and not is_beneath_model():
             _last_started[workspace] = _start_run(workspace)
     except (SessionMemoryError, OSError) as error:
         _log.warning("Consolidation was not started: %s", error)
