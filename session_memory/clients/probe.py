@@ -13,6 +13,7 @@ import mcp
 from mcp.client.streamable_http import streamable_http_client
 
 from session_memory.domain.errors import SessionMemoryError
+from session_memory.system import proxies
 
 # A server that is starting needs time to read its journal, but one that hangs must not hold up `doctor` for ever.
 TIMEOUT_SECONDS = 30
@@ -46,9 +47,9 @@ def remote_status(url: str, headers: dict[str, str]) -> dict[str, Any]:
 
     @contextlib.asynccontextmanager
     async def connect() -> AsyncIterator[Any]:
-        http = httpx2.AsyncClient(
-            headers=headers, timeout=TIMEOUT_SECONDS, event_hooks={"response": [keep_status_code]}
-        )
+        hooks = {"response": [keep_status_code]}
+        options = proxies.client_options(url)
+        http = httpx2.AsyncClient(headers=headers, timeout=TIMEOUT_SECONDS, event_hooks=hooks, **options)
         async with http, streamable_http_client(url, http_client=http) as streams:
             yield streams
 

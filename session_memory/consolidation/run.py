@@ -90,6 +90,7 @@ def _take_batches(memory: Memory, method: Method, result: RunResult, *, dry_run:
     batches = 0
     for kind in method.kinds:
         while len(result.errors) < _MOST_FAILURES and batches != most:
+            memory.embed_new()
             with memory.view() as view:
                 wanted = waiting(memory.workspace, view, [kind], skip=tried)
                 batch = next_batch(view, wanted, method.most_chars)

@@ -136,6 +136,15 @@ def test_a_server_that_never_answers_is_given_up_on(doctor, monkeypatch):
     assert "no answer in" in doctor({"command": sys.executable, "args": ["-c", "import sys; sys.stdin.read()"]})
 
 
+def test_a_token_for_this_machine_goes_through_no_proxy(doctor, url, monkeypatch):
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        for name in ("no_proxy", "NO_PROXY"):
+            monkeypatch.delenv(name, raising=False)
+        monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{held.getsockname()[1]}")
+        assert "401. The token" in doctor({"url": f"{url}/mcp"})
+
+
 def test_a_url_where_nothing_listens_is_named(doctor):
     with socket.socket() as held:
         held.bind(("127.0.0.1", 0))

@@ -86,3 +86,14 @@ def test_a_members_new_role_also_binds_their_token(urls):
     token = tokens.add(Member.of("ada", "developer", ["atlas"]))
     admin.add_member(Member.of("ada", "reader"))
     assert (tokens.verify(token).role, tokens.verify(token).projects) == ("reader", frozenset())
+
+
+def test_an_entry_keeps_its_offset_on_a_machine_in_another_zone(machine, set_zone):
+    ada, bo = machine("ada"), machine("bo")
+    set_zone("Asia/Kolkata")
+    event = ada.share("Shipped")
+    ada.sync()
+    set_zone("America/New_York")
+    bo.sync()
+    assert bo.read(event.id)[0].timestamp.isoformat() == event.timestamp.isoformat()
+    assert event.timestamp.isoformat().endswith("+05:30")

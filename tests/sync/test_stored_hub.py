@@ -83,3 +83,17 @@ def test_tokens_and_members_urls_stay_valid(urls):
         assert tokens.verify(token) == Member.of(name, *MEMBERS[name])
     assert tokens.verify(EXPECTED["revoked"]) is None
     assert admin.add_member(Member.of("ada", *MEMBERS["ada"])) == urls["ada"]
+
+
+def test_a_purge_leaves_another_members_own_words_on_every_machine(machine, sql):
+    ada, bo = machine("ada"), machine("bo")
+    event = ada.share("The cluster restarts on Sundays", timestamp="1h")
+    ada.sync()
+    for member, verb in ((ada, "say"), (bo, "hear")):
+        member.save_session(f"{event.content}, I {verb}.", project="atlas")
+        member.sync()
+    ada.purge(event.id)
+    ada.sync()
+    bo.sync()
+    assert {"[purged], I say.", f"{event.content}, I hear."} <= visible(sql(None))
+    assert contents(bo.query("cluster")) == [f"{event.content}, I hear."]

@@ -23,10 +23,10 @@ def migrate(database: Database) -> None:
             raise AccessError("hub: this needs the URL of the hub's owner.")
         current = _version(database) if exists else 0
         for version in range(current + 1, VERSION + 1):
-            script = files("session_memory.sync.postgres") / f"schema_{version}.sql"
-            database.execute(script.read_bytes())
+            _run(database, f"schema_{version}.sql")
             database.execute("UPDATE session_memory.hub SET version = %s", [version])
-    check(database)
+        check(database)  # a later release's functions must not be replaced by ours
+        _run(database, "repairs.sql")
 
 
 def check(database: Database) -> None:
@@ -40,6 +40,10 @@ def check(database: Database) -> None:
 def is_owner(database: Database) -> bool:
     """Say whether this login is the hub's owner, who alone may add members."""
     return bool(database.execute("SELECT WHERE has_table_privilege('session_memory.members', 'INSERT')").rowcount)
+
+
+def _run(database: Database, script: str) -> None:
+    database.execute((files("session_memory.sync.postgres") / script).read_bytes())
 
 
 def _version(database: Database) -> int:
