@@ -17,7 +17,7 @@ def redacted(text: str) -> str:
 
 
 def redacted_event(event: Event) -> Event:
-    """Return the event with `redacted` applied to its content, tags, session, project and client."""
+    """Return the event with `redacted` applied to its content, tags, session, project, client and unknown keys."""
     return replace(
         event,
         content=redacted(event.content),
@@ -25,11 +25,19 @@ def redacted_event(event: Event) -> Event:
         session=_redacted_name(event.session),
         project=_redacted_name(event.project),
         client=_redacted_name(event.client),
+        extra={key: _redacted_value(value) for key, value in event.extra.items()},
     )
 
 
 def _redacted_name(name: str | None) -> str | None:
     return redacted(name) if name else name
+
+
+def _redacted_value(value: object) -> object:
+    """Mask a text, or the texts in a list, which are the forms that an entry's keys take."""
+    if isinstance(value, list):
+        return [redacted(item) if isinstance(item, str) else item for item in value]
+    return redacted(value) if isinstance(value, str) else value
 
 
 def _is_switched_off() -> bool:
