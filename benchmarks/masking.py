@@ -24,6 +24,7 @@ SETS = Path(__file__).with_name("masking_sets")
 _DRAWS = 20  # of each line, since a rule may hold for most random values and not for all
 _TELLING_LENGTH = 5  # a secret counts as missed if this many of its characters in a row are left
 _LONGEST_TEXT = 100_000
+_TIMINGS = 3
 _ALPHANUMERIC = string.ascii_letters + string.digits
 _ALPHABETS = {
     "alnum": _ALPHANUMERIC,
@@ -140,7 +141,8 @@ def main(files: tuple[Path, ...], show: bool) -> None:
     for path in files:
         texts = _texts_of(path)
         _report(path.stem, "wrongly masked", [mask(text) for text in texts if mask(text) != text], len(texts), show)
-        microseconds = 1e6 * _seconds(texts) * 200 / max(sum(map(len, texts)), 1)
+        seconds = min(_seconds(texts) for _ in range(_TIMINGS))
+        microseconds = 1e6 * seconds * 200 / max(sum(map(len, texts)), 1)
         click.echo(f"{path.stem}: {microseconds:.1f} µs for 200 characters")
 
     slowest = max(hostile_texts(_LONGEST_TEXT), key=lambda text: _seconds([text]))

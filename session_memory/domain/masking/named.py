@@ -38,7 +38,7 @@ def _is_secret(setting: Setting) -> bool:
     form = _form_of(setting)
     if form is None:
         return False
-    if setting.name.lower() == "key" and meaning == "hint" and not setting.before.endswith(("?", "&")):
+    if fits(r"(?i)key\d*", setting.name) and meaning == "hint" and not setting.before.endswith(("?", "&")):
         return not value.islower() and values.is_random(value)  # the key of a cache or a row is often a hash
     if meaning == "hint" or (form == "mention" and meaning != "password"):
         return values.is_random(value)
@@ -56,7 +56,9 @@ def _form_of(setting: Setting) -> _Form | None:
     is_flag = setting.name.startswith("-")
     if link["pair"]:
         is_named = "alue" in link["pair"] or is_flag or names.is_variable(setting.name)
-        return "literal" if is_named else None  # ("password", "email") is only a list
+        if is_named:
+            return "literal"
+        return "label" if "-" in setting.name else None  # a header's name, whereas ("password", "email") is a list
     if link["typed"] or link["element"]:
         return "literal"
     if link["verb"]:

@@ -10,7 +10,7 @@ from session_memory.domain.masking.rule import compiled, fits
 Meaning = Literal["password", "phrase", "key", "hint"]
 
 # One of these is in every name that has a meaning.
-CUES = ("pass", "pw", "key", "secret", "token", "auth", "cred", "_pat", "_salt")
+CUES = ("pass", "pw", "key", "secret", "token", "auth", "cred", "_pat", "_salt", "mnemonic")
 
 # Each of the following is a pattern for whole words of a name, in lower case.
 _PASSWORD = "[a-z]*(?:password|passwd|passphrase)|(?:ssh|store|key|require|db|pg|bind|root)(?:pass|pwd?)|masterauth"
@@ -29,11 +29,11 @@ _LOCKS = "secret|encryption|signing|master|hmac|jwt|aes|crypto"
 _SERVICES = "api|access|private|priv|auth|app|application|account|client|consumer|licen[cs]e|subscription|service|admin"
 # Words before "key", "token" or "secret" that make it no secret at all.
 _HARMLESS = (
-    "public|pub|publishable|site|host|gpg|pgp|kms|sort|partition|primary|foreign|unique|hash|range|row|shard|routing"
+    "public|pub|publishable|site|host|gpg|pgp|recv|kms|sort|partition|primary|foreign|unique|hash|range|row|shard|routing"
     "|cache|idempotency|dedupe?|lookup|index|object|s3|bucket|redis|lock|message|project|issue|translation"
     "|feature|flag|experiment|hot|shortcut|config|setting|state|query|group|join|sorting|metric|label|tag|i18n"
     "|page|pagination|next|starting|continuation|cursor|sync|change|update|request|cancellation"
-    "|design|color|unexpected|eos|bos|pad|pull|existing|no|ask"
+    "|design|semantic|color|unexpected|eos|bos|pad|pull|existing|no|ask"
 )
 # Words that may follow a secret's name and leave it one, as in SECRET_KEY_BASE.
 _VARIANTS = (
@@ -78,7 +78,7 @@ def meaning_of(name: str, word_before: str = "") -> Meaning | None:
         return _meaning_of_key(name, qualifier)
     if last == "secret" and (fits(_SIGNERS, qualifier) or name == "SECRET"):
         return "phrase"
-    if last == "auth" and qualifier == "basic":
+    if (qualifier, last) in (("basic", "auth"), ("wallet", "mnemonic")) or name == "MNEMONIC":
         return "phrase"
     if fits(_KEY, last):
         return "key"

@@ -69,7 +69,9 @@ _WITH_AT_SIGN = Rules(
         _is_url_password,
     ),
     # https://SECRET@example.com
-    Rule("secret", ["://"], r"://([\w-]{20,200}+)(?::|:x-oauth-basic)?@", values.is_random),
+    Rule("secret", ["://"], r"https?://([\w-]{20,200}+)(?::|:x-oauth-basic)?@", values.is_random),
+    # sqlplus app/SECRET@main
+    Rule("password", ["sqlplus"], r"""sqlplus (?:-\w+ )?\w{1,64}/([^\s@]{1,200})@""", _is_argument),
     # app:SECRET@tcp(db:3306)/main
     Rule("password", ["@tcp("], r"""(?<![^\s"'`=(])\w{1,64}+:(?!//)(\S{1,200}?)@tcp\(""", values.is_literal),
 )
@@ -85,6 +87,8 @@ _WITH_FLAG = Rules(
     _command("sqlcmd bcp mosquitto zip", r"sqlcmd|bcp|mosquitto_[ps]ub|zip|unzip", rf"-P ?{_ARGUMENT}"),
     _command("ldap", r"ldap[a-z]{3,8}", rf"-w {_ARGUMENT}"),
     _command("smbclient", "smbclient", rf"-U ?[\w\\/.]{{1,64}}%({_BARE})"),
+    _command("lftp", "lftp", rf"-u [\w.@-]{{1,64}},({_BARE})"),
+    _command("securestring", "ConvertTo-SecureString", rf"(?:-String )?{_QUOTED}(?= -AsPlainText)"),
     _command("openssl", "openssl", rf"(?:-k |-pass[a-z]{{0,4}} pass:){_ARGUMENT}"),
     _command("ssh-keygen", "ssh-keygen", rf"-N {_ARGUMENT}"),
     _command("htpasswd", "htpasswd", rf"-(?=\w{{0,4}}b)(?:\w{{0,4}}n\w{{0,4}}|\w{{1,5}} \S++) [\w.@-]++ {_ARGUMENT}"),
@@ -147,6 +151,8 @@ _OTHERS = Rules(
         rf"""(?:auth ?= ?|Auth|\.login)\(["'][^"'\n]{{0,200}}+["'], ?{_QUOTED}\)""",
         values.is_literal,
     ),
+    # rabbitmqctl add_user app SECRET
+    Rule("password", ["rabbitmqctl"], rf"rabbitmqctl (?:add_user|change_password) [\w.@-]++ {_ARGUMENT}", _is_argument),
     # A line of .pgpass: db:5432:main:app:SECRET
     Rule("password", [":5432:"], rf":5432:[A-Za-z_*][\w-]{{0,63}}:[\w.*-]{{1,63}}:({_BARE})", values.is_literal),
 )

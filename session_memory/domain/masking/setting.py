@@ -19,11 +19,12 @@ _LINK = (
     # password: str = ; ${PASSWORD:-
     r"""|(?P<typed>: ?&?[A-Za-z]{3,12} = (?=["'])|:-)"""
     # The "=" or ":", also as it stands in JSON, escaped JSON, Go, Ruby, a Makefile, bold Markdown or a YAML block.
-    r"""|(?:\\?["'`]\]?|\*\*)?[ \t]{0,40}(?:[:?]=|=>|=(?!=)|:(?!:))(?:\*\*(?= ))?"""
+    r"""|(?:\\?["'`]\]?|\*\*)?[ \t]{0,40}(?:[:?]=|=>|=(?!=)|:(?!:)(?<! :)|:(?= ))(?:\*\*(?= ))?"""
     r"(?: [|>]-?\r?\n(?=[ \t]))?[ \t]{0,40}"
     r"|(?P<element>>)(?=[^<\s]{1,500}</)"
-    # password for the staging database is
-    r"|(?P<verb>(?: (?:for|of|on|to)(?: [\w.@-]{1,40}){1,4}?)? (?:is|was|to)(?: now| still| set to)?:? )"
+    # password for the staging database is; or a dash, or the border of a table's cell
+    r"|(?P<verb> {1,40}[|–—-] {1,40}|"
+    r"(?: (?:for|of|on|to)(?: [\w.@-]{1,40}){1,4}?)? (?:is|was|to)(?: now| still| set to)?:? )"
     r"|(?P<space>[ \t]{1,40})"
 )
 _QUOTED = (
