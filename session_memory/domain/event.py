@@ -52,7 +52,7 @@ class Event:
         digest: For a summary, whether it was put together from events instead of written.
         purged: For a retraction, whether it marks a purge.
         dated: False if the entry gave no time, so that `timestamp` is that of the file that it came from.
-        extra: The keys of the stored entry that this version does not know. They are kept as they are.
+        extra: The keys of the stored entry that this version does not know. They are kept, with secrets masked.
     """
 
     id: str

@@ -1,7 +1,7 @@
 """From a caller's arguments to entries in the journal: checked first, completed under the lock, then written."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
@@ -24,6 +24,7 @@ class Draft:
 
     category: str
     content: str
+    unmasked: str = field(repr=False)  # never stored
     tags: tuple[str, ...]
     importance: int | None
     timestamp: datetime | None
@@ -35,10 +36,14 @@ class Draft:
     @classmethod
     def of(cls, config: Config, given: Mapping[str, Any]) -> "Draft":
         """Make a draft from a caller's arguments, and raise `InputError` if one is wrong."""
+        category = _category(config, given.get("category"))
+        timestamp = _timestamp(config, given.get("timestamp"))
+        content = arguments.required_text("content", given.get("content"))
         return cls(
-            category=_category(config, given.get("category")),
-            timestamp=_timestamp(config, given.get("timestamp")),
-            content=redacted(arguments.required_text("content", given.get("content"))),
+            category=category,
+            timestamp=timestamp,
+            content=redacted(content),
+            unmasked=content,
             tags=arguments.tags(given.get("tags")),
             importance=_importance(given.get("importance")),
             session=session_name("session", given.get("session")),
@@ -115,7 +120,7 @@ def _event_of(transaction: Transaction, draft: Draft) -> Event:
         event = replace(event, content=unciting(event.content, transaction.view.may_cite))
     _check_rights(caller, event, targets)
     if draft.timestamp:
-        event = replace(event, id=_repeatable_id(transaction.stored, event, with_session=bool(draft.session)))
+        event = replace(event, id=_repeatable_id(transaction.stored, event, draft))
     return _with_repeats(transaction.view, event, targets)
 
 
@@ -182,8 +187,13 @@ def _check_rights(caller: Caller, event: Event, targets: list[Event]) -> None:
             check_reach(event, target)
 
 
-def _repeatable_id(stored: StoredEntries, event: Event, *, with_session: bool) -> str:
+def _repeatable_id(stored: StoredEntries, event: Event, draft: Draft) -> str:
     """The id of an equal stored event, else one that an equal record would get again, on any machine."""
+    with_session = bool(draft.session)
+    if draft.unmasked != draft.content:  # it may have been recorded, and forgotten, before its secret was recognised
+        in_clear = derived_id(*_identity(replace(event, content=draft.unmasked), with_session))
+        if in_clear in stored or stored.is_purged(in_clear):
+            return in_clear
     identity = _identity(event, with_session)
     for twin in stored.twins(event):
         if _identity(twin, with_session) == identity:

@@ -190,3 +190,12 @@ def test_a_merged_entry_keeps_its_offset_and_its_day(workspace, memory):
     memory.merge([Event("7k2m9x4qbd0e", datetime.fromisoformat("2100-03-15T23:30:00-05:00"), "Action", "Shipped")])
     assert memory.read("7k2m9x4qbd0e")[0].timestamp.isoformat() == "2100-03-15T23:30:00-05:00"
     assert "Shipped" in text_of(workspace, "memories/2100-03-15.md")
+
+
+def test_a_forgotten_record_stays_forgotten_once_its_secret_is_masked(memory, monkeypatch):
+    monkeypatch.setenv("SESSION_MEMORY_REDACT", "off")
+    event = memory.record("System", "Log in with --password greengage9X", timestamp="today")
+    memory.forget(event.id)
+    monkeypatch.delenv("SESSION_MEMORY_REDACT")
+    assert memory.record("System", event.content, timestamp="today").id == event.id and memory.query() == []
+    assert "greengage9X" not in memory.record("System", event.content, timestamp="yesterday").content
