@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from datetime import date
 from functools import cache
 from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
@@ -37,9 +38,11 @@ _MOST_COLUMNS = 200  # the start of a line says which block it is in, so the par
 class Block(NamedTuple):
     """A heading, a list item, a piece of code, a rule or a paragraph, with all that is nested in it."""
 
-    kind: str  # heading, item, code, rule or text
+    kind: str  # heading, item, code, rule or text; `decisions` adds the kind decision
     lines: range
     level: int = 0  # of a heading
+    day: date | None = None  # of a decision that does not open with it
+    header: int | None = None  # the line that names the columns, for a decision that is a row of a table
 
 
 # A block's first line, kind and level

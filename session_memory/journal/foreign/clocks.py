@@ -3,6 +3,9 @@
 import re
 from datetime import time, timedelta, timezone, tzinfo
 
+from session_memory.journal.foreign.ratios import FIRST_LIKELY_HOUR, is_ratio
+from session_memory.journal.foreign.rules import Rules
+
 _LOCAL_ZONES = ("CST", "IST", "BST")  # each names several zones
 _ZONE_HOURS = {
     "Z": 0,
@@ -33,7 +36,6 @@ _ZONE_PLACES = {"ET": "America/New_York", "CT": "America/Chicago", "MT": "Americ
 _ZONE_NAMES = "|".join([*_ZONE_HOURS, *_ZONE_PLACES, *_LOCAL_ZONES])
 _CJK_MORNING = ("上午", "午前", "오전")
 _HALF_DAY_HOURS = 12
-_FIRST_LIKELY_HOUR = 7  # "1h30" is a duration, while "7h30" is more likely a time of day
 
 # " pm" or "a.m."
 _HALF = r"\s?[ap]\.?m\b\.?"
@@ -79,14 +81,14 @@ _NO_CLOCK_BEFORE = re.compile(r" ?(?:ratio|scale|aspect|odds|dilution|mix|pace|m
 _OFFSET = re.compile(r"(?P<sign>[-+])(?P<hours>\d\d??):?(?P<minutes>\d\d)?$")
 
 
-def find_clock(line: str) -> tuple[time | None, tuple[int, int] | None, bool]:
+def find_clock(line: str, rules: Rules) -> tuple[time | None, tuple[int, int] | None, bool]:
     """Return the first time of day in a line, its span, and whether it starts a range.
 
     A line that has none gives `(None, None, False)`.
     """
     for match in _CLOCK.finditer(line):
         half = _half_of_day(match)
-        if _is_something_else(line, match, half):
+        if _is_something_else(line, match, half, rules):
             continue
         try:
             clock = _as_time(match, half)
@@ -115,13 +117,18 @@ def _am_or_pm(written: str) -> str:
     return "pm" if "p" in written.lower() else "am"
 
 
-def _is_something_else(line: str, match: re.Match[str], half: str | None) -> bool:
+def _is_something_else(line: str, match: re.Match[str], half: str | None, rules: Rules) -> bool:
     """Tell whether what looks like a time is a ratio, a verse or a duration."""
     if half or match["zone"] or match["offset"] or match["hour"].startswith("0"):
         return False  # only a time is written like that
     if _NO_CLOCK_AFTER.search(line[: match.start()]) or _NO_CLOCK_BEFORE.match(line, match.end()):
         return True
-    return match["bare_minute"] is not None and int(match["hour"]) < _FIRST_LIKELY_HOUR
+    hour = int(match["hour"])
+    if match["bare_minute"]:
+        return hour < FIRST_LIKELY_HOUR  # "1h30" is a duration, while "7h30" is more likely a time of day
+    if not match["minute"] or match["second"]:
+        return False
+    return is_ratio(line[: match.start()], hour, int(match["minute"]), line[match.end() :]) and rules.allow_newer()
 
 
 def _as_time(match: re.Match[str], half: str | None) -> time:

@@ -1,21 +1,24 @@
 """The hand-written text of one file, as events. This is the only module here that the rest of the product imports."""
 
 import re
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime
 
-from session_memory.domain.event import Event, derived_id
+from session_memory.domain.event import Event
 from session_memory.journal.entry import Entry, gaps_with_text
-from session_memory.journal.foreign.header import file_stamp, header_notes, header_tags
-from session_memory.journal.foreign.notes import Note, read_notes
+from session_memory.journal.foreign.blobs import Shortened, without_blobs
+from session_memory.journal.foreign.characters import plain_lines
+from session_memory.journal.foreign.former import Reading, with_former_ids
+from session_memory.journal.foreign.growth import shorter_ids
+from session_memory.journal.foreign.header import file_stamp, header_notes, header_tags, header_title
+from session_memory.journal.foreign.ids import Repeats, Setting
+from session_memory.journal.foreign.notes import Note, read_notes, record_title
+from session_memory.journal.foreign.rules import Rules
 from session_memory.journal.foreign.stamps import Stamp
 from session_memory.journal.front_matter import split_front_matter
 
 # The start of "<!-- session-memory end -->"
 _MARKER = re.compile(r"\s*<!-- session-memory ")
-# The product moves dated text between these places, so there its id must not depend on the path.
-_MOVABLE = ("memories/", "conversations/", "pruned/", "RECENT_EVENTS.md")
 # The keys of front matter that describe the file. Any other key is prose, to be found by search.
 _LOG_KEYS = ("date", "created", "format", "tags")
 _TOPIC_KEYS = ("name", "description", "project", "cites", "tags")
@@ -31,61 +34,113 @@ class ForeignFile:
 
     def entries_around(self, sealed: Sequence[Entry]) -> list[Entry]:
         """Read the file as a log, and return the events outside its sealed entries."""
-        top = self._lines[: sealed[0].lines.start] if sealed else self._lines
-        header, body_start = split_front_matter(top)
-        stamp = file_stamp(self._name, header)
-        maker = _EntryMaker(self._name, self._modified, header_tags(header))
-        entries = maker.entries(header_notes(self._lines[:body_start], _LOG_KEYS, stamp), first_line=0)
-        for span, time_before in gaps_with_text(self._lines, sealed, body_start):
-            after = Stamp(time_before.date(), time_before.timetz()) if time_before else None
-            notes = read_notes(self._lines[span.start : span.stop], stamp, after)
-            entries += maker.entries(notes, span.start)
-        return entries
+        return _entries(lambda rules: self._read_log(sealed, rules))
 
     def statements(self) -> list[Entry]:
         """Read the file as long-term notes, and return an undated event for each bullet and paragraph."""
-        header, body_start = split_front_matter(self._lines)
-        maker = _EntryMaker(self._name, self._modified, header_tags(header))
-        entries = maker.entries(header_notes(self._lines[:body_start], _TOPIC_KEYS, Stamp()), first_line=0)
-        for span in self._between_markers(body_start):
-            notes = read_notes(self._lines[span.start : span.stop], None)
-            entries += maker.entries(notes, span.start)
-        return entries
+        return _entries(self._read_statements)
 
-    def _between_markers(self, start: int) -> list[range]:
-        """Cut the lines at each marker, so that nothing reaches from a person's text into the product's."""
-        spans = []
-        for number in range(start, len(self._lines)):
-            if _MARKER.match(self._lines[number]):
-                spans.append(range(start, number))
-                start = number + 1
-        spans.append(range(start, len(self._lines)))
-        return spans
+    def _read_log(self, sealed: Sequence[Entry], rules: Rules) -> list[Reading]:
+        lines = plain_lines(self._lines, rules)
+        top = lines[: sealed[0].lines.start] if sealed else lines
+        header, body_start = split_front_matter(top)
+        stamp = file_stamp(self._name, header, rules)
+        title = header_title(header)
+        gaps = []
+        for span, time_before in gaps_with_text(lines, sealed, body_start):
+            after = Stamp(time_before.date(), time_before.timetz()) if time_before else None
+            text = without_blobs(lines, span, rules)
+            gaps.append((read_notes(text.lines, stamp, rules, after, title), text))
+
+        maker = _EntryMaker(self._name, self._modified, header_tags(header))
+        subject = record_title([note for notes, _ in gaps for note in notes])
+        text = without_blobs(lines, range(body_start), rules)
+        maker.add(header_notes(text.lines, _LOG_KEYS, stamp, subject), text)
+        for notes, text in gaps:
+            maker.add(notes, text)
+        return maker.readings()
+
+    def _read_statements(self, rules: Rules) -> list[Reading]:
+        lines = plain_lines(self._lines, rules)
+        header, body_start = split_front_matter(lines)
+        maker = _EntryMaker(self._name, self._modified, header_tags(header))
+        text = without_blobs(lines, range(body_start), rules)
+        maker.add(header_notes(text.lines, _TOPIC_KEYS, Stamp()), text, with_title=False)
+        is_at_top = True  # further down, a heading by itself is something that was said
+        for span in _between_markers(lines, body_start):
+            text = without_blobs(lines, span, rules)
+            notes = read_notes(text.lines, None, rules)
+            maker.add(notes, text, with_title=not is_at_top)
+            is_at_top = is_at_top and not notes
+        return maker.readings()
+
+
+def _entries(read: Callable[[Rules], list[Reading]]) -> list[Entry]:
+    """Read a file, and once more as the first release did if that could give other ids."""
+    rules = Rules()
+    current = read(rules)
+    if not rules.may_differ:
+        return [reading.entry for reading in current]
+    return with_former_ids(current, read(Rules(first_release=True)))
+
+
+def _between_markers(lines: Sequence[str], start: int) -> list[range]:
+    """Cut the lines at each marker, so that nothing reaches from a person's text into the product's."""
+    spans = []
+    for number in range(start, len(lines)):
+        if _MARKER.match(lines[number]):
+            spans.append(range(start, number))
+            start = number + 1
+    spans.append(range(start, len(lines)))
+    return spans
 
 
 class _EntryMaker:
-    """Turns the notes of one file into entries, and tells equal ones apart."""
+    """Turns the notes of one file into entries."""
 
     def __init__(self, name: str, modified: datetime, file_tags: tuple[str, ...]) -> None:
         self._name = name
         self._modified = modified
         self._file_tags = file_tags
-        self._seen: Counter[str] = Counter()
+        self._repeats = Repeats()
+        self._readings: list[Reading] = []
 
-    def entries(self, notes: Sequence[Note], first_line: int) -> list[Entry]:
-        """Return an entry for each note. The notes count their lines from `first_line` of the file."""
-        return [self._entry(note, first_line) for note in notes]
+    def add(self, notes: Sequence[Note], text: Shortened, *, with_title: bool = True) -> None:
+        """Make an entry of each note that was read from `text`."""
+        moments = [note.stamp.moment() for note in notes]
+        settings = [
+            Setting.of(self._name, note.stamp, moment, note.category)
+            for note, moment in zip(notes, moments, strict=True)
+        ]
+        shorter = shorter_ids(self._name, notes, settings)
+        for note, moment, setting, earlier_ids in zip(notes, moments, settings, shorter, strict=True):
+            id = self._repeats.distinct(setting.id(note.words()))  # a title counts even if it is left out
+            if note.is_title and not with_title:
+                continue
+            lines = text.in_file(note.lines)
+            event = self._event(note, id, moment, setting.category, lines)
+            entry = Entry(event, lines, shorter_ids=earlier_ids)
+            self._readings.append(Reading(entry, note, text.origins))
 
-    def _entry(self, note: Note, first_line: int) -> Entry:
-        moment = note.stamp.moment()
-        category = note.category or "Note"
-        lines = range(first_line + note.lines.start, first_line + note.lines.stop)
+    def readings(self) -> list[Reading]:
+        """Return the entries, once all notes have been added."""
+        readings = []
+        for reading in self._readings:
+            # Before it grew, a note may have been the repeat of another.
+            repeats = self._repeats.next_ids(reading.entry.shorter_ids)
+            if repeats:
+                entry = reading.entry._replace(shorter_ids=(*reading.entry.shorter_ids, *repeats))
+                reading = reading._replace(entry=entry)
+            readings.append(reading)
+        return readings
+
+    def _event(self, note: Note, id: str, moment: datetime | None, category: str, lines: range) -> Event:
         texts = filter(None, (*note.above, note.heading, note.text))
         tags = note.tags
         if not note.category:
             tags = tuple(dict.fromkeys(tags + self._file_tags))
-        event = Event(
-            id=self._id(note, category, moment),
+        return Event(
+            id=id,
             timestamp=moment or self._modified,
             category=category,
             content="\n".join(texts),
@@ -93,22 +148,3 @@ class _EntryMaker:
             tags=tags,
             dated=moment is not None and not note.is_label,
         )
-        return Entry(event, lines)
-
-    def _id(self, note: Note, category: str, moment: datetime | None) -> str:
-        """Derive a note's id. Stored corrections and retractions name it, so none of its parts may ever change."""
-        # The time as written, so that the id is the same in every time zone.
-        if moment is None:
-            written = ""
-        elif note.stamp.clock is None:
-            written = str(note.stamp.day)
-        else:
-            written = f"{note.stamp.day} {moment:%H:%M:%S}"
-        is_movable = moment is not None and self._name.startswith(_MOVABLE)
-        place = "" if is_movable else self._name
-        words = f"{note.heading} {note.text}".split()
-        id = derived_id(place, written, category, words)
-        self._seen[id] += 1
-        if self._seen[id] > 1:
-            return derived_id(id, self._seen[id])
-        return id

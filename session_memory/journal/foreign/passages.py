@@ -3,16 +3,19 @@
 import re
 import textwrap
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 
 from session_memory.domain.config import Config
 from session_memory.domain.event import ID, cited_ids
 from session_memory.journal.foreign.blocks import Block
-from session_memory.journal.foreign.stamps import Stamp, find_stamp
+from session_memory.journal.foreign.mentions import opens_with_mention
+from session_memory.journal.foreign.rules import Rules
+from session_memory.journal.foreign.stamps import Stamp, StampMatch, find_stamp
 
-_NOTE_SIZE = 2_000  # in characters; longer text is cut, so that a hit is short enough to show
+NOTE_SIZE = 2_000  # in characters; longer text is cut, so that a hit is short enough to show
 _WHOLE_SIZE = 100_000  # bounds one event: beyond it, even text that should stay whole is cut
+_LONGEST_SUBJECT = 300  # it is copied into every piece of its decision
 
 # What may open a line before its words: "> ", "  - ", "3. " or "- ### "
 _MARKERS = re.compile(r"[ \t>]*+(?:(?:[-*+•]|\d{1,3}[.)])[ \t]+)?(?:#{1,6} +)?")
@@ -23,7 +26,7 @@ _TASK = re.compile(r"\[.\] |(?:TODO|DOING|DONE|LATER|NOW) ")
 _CATEGORY = re.compile(r"(\*\*)?\[([^\W\d_]\w{1,29}(?:[ /-][^\W\d]\w{0,29}){0,2})\](?(1):?\*\*):?(?:[ \t]+|$)")
 _USUAL_CATEGORIES = {name.casefold(): name for name in Config().categories}
 # Up to a note's size of text that ends, by preference, at the end, at a space, at a sign, or anywhere
-_PIECE = re.compile("|".join(f".{{1,{_NOTE_SIZE}}}{end}" for end in (r"\Z", r"\s", r"\W", "")), re.S)
+_PIECE = re.compile("|".join(f".{{1,{NOTE_SIZE}}}{end}" for end in (r"\Z", r"\s", r"\W", "")), re.S)
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,7 @@ class Excerpt:
     lines: Sequence[str]  # as written
     structure: list[str]  # the same lines as `blocks.without_code` leaves them
     timed: bool  # false for long-term notes, where a date is only something that was said
+    rules: Rules
 
 
 @dataclass(slots=True)
@@ -44,11 +48,21 @@ class Passage:
     stamp: Stamp | None = None  # its own
     category: str | None = None
     tags: tuple[str, ...] = ()
+    subject: str = ""  # what a decision is about, which each of its pieces must say
+    joints: list[int] = field(default_factory=list)  # the lines at which further blocks joined it
+    goes_on: bool = False  # only its size or a rule parts it from the passage before
+    is_paragraph: bool = False  # it opens with plain prose
+    bullet: str = ""  # the marker that was taken off its first line
 
     @property
     def stop(self) -> int:
         """The number of the first line after the passage."""
         return self.start + len(self.text)
+
+    @property
+    def is_marked(self) -> bool:
+        """Whether it has a time or a category of its own."""
+        return self.stamp is not None or self.category is not None
 
 
 def read_passages(excerpt: Excerpt, blocks: Sequence[Block], around: Stamp, *, together: bool) -> list[Passage]:
@@ -58,7 +72,7 @@ def read_passages(excerpt: Excerpt, blocks: Sequence[Block], around: Stamp, *, t
     """
     collector = _PassageCollector(excerpt, around, together)
     for block in blocks:
-        for part in _cut_at_times(excerpt, block, collector.around):
+        for part in cut_at_times(excerpt, block, collector.around):
             collector.add(part)
     return collector.passages
 
@@ -75,10 +89,15 @@ def split_category(text: str) -> tuple[str | None, str]:
     return category, text[match.end() :]
 
 
+def opening_stamp(line: str, around: Stamp, rules: Rules) -> StampMatch | None:
+    """Return the date or time that opens a line after its markers, if it says when the line was written."""
+    return _stamp_of_words(_without_markers(line), around, rules)
+
+
 def pieces(passage: Passage) -> Iterator[tuple[str, range]]:
     """Yield a passage's text and lines, cut where it is too long: between lines if possible, else between words."""
     whole = "\n".join(passage.text)
-    if len(whole) <= _NOTE_SIZE or _must_stay_whole(passage, whole):
+    if len(whole) <= NOTE_SIZE or _must_stay_whole(passage, whole):
         yield whole, range(passage.start, passage.stop)
         return
     for start, stop in _runs_that_fit(passage.text):
@@ -107,19 +126,32 @@ class _PassageCollector:
             self._size = None
             self._is_open = False
             return
+        if block.kind == "decision":
+            self._add_decision(block, text)
+            return
         size = sum(map(len, text))
         marked = _marked_passage(self._excerpt, block, text, self.around)
         may_join = self._is_open or block.kind == "code"
         if marked is not None:
             self._start_marked(block, marked, size)
-        elif may_join and self._size is not None and self._size + size <= _NOTE_SIZE:
+        elif may_join and self._size is not None and self._size + size <= NOTE_SIZE:
             last = self.passages[-1]
+            last.joints.append(block.lines.start)
             last.text += self._excerpt.lines[last.stop : block.lines.stop]
             self._size += size
         else:
             self._start_plain(block, text, size)
 
-    def _start_marked(self, block: Block, passage: Passage, size: int) -> None:
+    def _add_decision(self, block: Block, text: list[str]) -> None:
+        passage = _marked_passage(self._excerpt, block, text, self.around)
+        if passage is None or block.day:
+            stamp = Stamp(block.day) if block.day else None
+            passage = Passage(block.lines.start, text, stamp)
+        subject = passage.text[0] if block.header is None else self._excerpt.lines[block.header]
+        passage.subject = subject[:_LONGEST_SUBJECT]
+        self._start_marked(block, passage, size=None)
+
+    def _start_marked(self, block: Block, passage: Passage, size: int | None) -> None:
         stamp = passage.stamp
         if stamp is not None:
             if stamp.day and not self.around.has_firm_day():
@@ -131,29 +163,44 @@ class _PassageCollector:
         self._is_open = block.kind == "text"
 
     def _start_plain(self, block: Block, text: list[str], size: int) -> None:
-        if block.kind == "item" and not self._together:
-            bullet = _BULLET.match(text[0])
-            if bullet:
-                text = _unindented(text, first=text[0][bullet.end() :])
+        bullet = _BULLET.match(text[0]) if block.kind == "item" and not self._together else None
+        if bullet:
+            text = _unindented(text, first=text[0][bullet.end() :])
         # Text that only did not fit into the last passage keeps that one's time.
         stamp = self.passages[-1].stamp if self._is_open else None
-        self.passages.append(Passage(block.lines.start, text, stamp))
+        follows_plain = bool(self.passages) and not self.passages[-1].is_marked
+        goes_on = self._is_open or (follows_plain and (self._together or block.kind == "code"))
+        self.passages.append(
+            Passage(
+                block.lines.start,
+                text,
+                stamp,
+                goes_on=goes_on,
+                bullet=bullet[0] if bullet else "",
+                is_paragraph=block.kind == "text",
+            )
+        )
         self._size = size
         if self._together:
             self._is_open = True
 
 
-def _cut_at_times(excerpt: Excerpt, block: Block, around: Stamp) -> list[Block]:
+def cut_at_times(excerpt: Excerpt, block: Block, around: Stamp) -> list[Block]:
     """Cut a block again at each line that opens with a time: bare lines, nested bullets and quotes."""
-    if len(block.lines) == 1 or block.kind == "code" or not excerpt.timed or _is_categorised(excerpt, block):
+    if (
+        len(block.lines) == 1
+        or block.kind in ("code", "decision")
+        or not excerpt.timed
+        or is_categorised(excerpt, block)
+    ):
         return [block]
     structure = excerpt.structure
     starts = [block.lines.start]
-    is_log = block.kind != "item" and _opens_with_stamp(structure[block.lines.start], around)
+    is_log = block.kind != "item" and opening_stamp(structure[block.lines.start], around, excerpt.rules) is not None
     for number in block.lines[1:]:
         if not is_log and _may_be_wrapped(structure[number - 1], structure[number]):
             continue
-        if _opens_with_stamp(structure[number], around):
+        if opening_stamp(structure[number], around, excerpt.rules):
             starts.append(number)
             is_log = True
 
@@ -165,7 +212,8 @@ def _cut_at_times(excerpt: Excerpt, block: Block, around: Stamp) -> list[Block]:
     return parts
 
 
-def _is_categorised(excerpt: Excerpt, block: Block) -> bool:
+def is_categorised(excerpt: Excerpt, block: Block) -> bool:
+    """Tell whether a block is a bullet that opens with a category."""
     if block.kind != "item":
         return False
     category, _ = split_category(_without_markers(excerpt.structure[block.lines.start]))
@@ -175,11 +223,6 @@ def _is_categorised(excerpt: Excerpt, block: Block) -> bool:
 def _may_be_wrapped(previous: str, line: str) -> bool:
     """Tell whether a line may go on with a sentence: wrapped prose can put a time at the start of a line by chance."""
     return line.lstrip()[:1].isdigit() and previous.rstrip()[-1:].isalpha()
-
-
-def _opens_with_stamp(line: str, around: Stamp) -> bool:
-    stamp, _ = _split_stamp(_without_markers(line), around)
-    return stamp is not None
 
 
 def _marked_passage(excerpt: Excerpt, block: Block, text: list[str], around: Stamp) -> Passage | None:
@@ -194,7 +237,7 @@ def _marked_passage(excerpt: Excerpt, block: Block, text: list[str], around: Sta
         category, rest = split_category(first)
     # The structure differs where the line opens a fence or is a field that has been read.
     if category is None and excerpt.timed and excerpt.structure[block.lines.start] == text[0]:
-        stamp, rest = _split_stamp(first, around)
+        stamp, rest = _split_stamp(first, around, excerpt.rules)
         if stamp is not None:
             category, rest = split_category(rest)
     if category and not rest and len(text) == 1:  # a word in brackets with nothing to label is text
@@ -206,23 +249,32 @@ def _marked_passage(excerpt: Excerpt, block: Block, text: list[str], around: Sta
     return Passage(block.lines.start, lines, stamp, category)
 
 
-def _split_stamp(text: str, around: Stamp) -> tuple[Stamp | None, str]:
+def _split_stamp(text: str, around: Stamp, rules: Rules) -> tuple[Stamp | None, str]:
     """Return the stamp that opens the words of a line, if any, and the words to keep."""
-    task = _TASK.match(text)
-    said = text[task.end() :] if task else text
-    if said.startswith("|"):  # a table row
-        return None, text
-    found = find_stamp(said, around, anywhere=False)
+    found = _stamp_of_words(text, around, rules)
     if found is None:
         return None, text
     stamp = found.stamp
-    if stamp.clock is None and around.has_firm_day():
-        return None, text  # a deadline or a remark, not the day of writing
     # A time with no day makes no timestamp, so it stays in the text.
     makes_timestamp = stamp.clock is not None and (stamp.day is not None or around.day is not None)
-    if makes_timestamp and found.rest and not task:
+    if makes_timestamp and found.rest and not _TASK.match(text):
         return stamp, found.rest
     return stamp, text
+
+
+def _stamp_of_words(text: str, around: Stamp, rules: Rules) -> StampMatch | None:
+    task = _TASK.match(text)
+    said = text[task.end() :] if task else text
+    if said.startswith("|"):  # a table row
+        return None
+    found = find_stamp(said, around, rules, anywhere=False)
+    if found is None:
+        return None
+    if found.stamp.clock is None and around.has_firm_day():
+        return None  # a deadline or a remark, not the day of writing
+    if opens_with_mention(said, found, around) and rules.allow_newer():
+        return None
+    return found
 
 
 def _must_stay_whole(passage: Passage, whole: str) -> bool:
@@ -235,7 +287,7 @@ def _runs_that_fit(lines: Sequence[str]) -> Iterator[tuple[int, int]]:
     start = 0
     size = 0
     for index, line in enumerate(lines):
-        if size and size + len(line) >= _NOTE_SIZE:
+        if size and size + len(line) >= NOTE_SIZE:
             yield start, index
             start = index
             size = 0

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from session_memory.journal.foreign.clocks import find_clock
 from session_memory.journal.foreign.dates import find_date
+from session_memory.journal.foreign.rules import Rules
 
 # "Friday", "星期五", "金曜日" or "금요일". "Fri" counts only before a number, a comma or the end: "sat" is a word too.
 _WEEKDAY = (
@@ -45,6 +46,10 @@ class Stamp(NamedTuple):
         """Tell whether the day is known so well that another date in the text is only a mention."""
         return self.day is not None and not self.loose
 
+    def known_year(self) -> int | None:
+        """Return the year that completes a date such as "March 3"."""
+        return self.day.year if self.day else self.year
+
     def moment(self) -> datetime | None:
         """Return the stamp as a timestamp, or None without a day. No time means midnight, and no zone means local."""
         if self.day is None:
@@ -65,9 +70,12 @@ class StampMatch(NamedTuple):
     stamp: Stamp
     leads: bool  # nothing was said before it
     rest: str  # the text without the stamp, where the stamp can go without loss
+    day_span: _Span | None
+    clock_span: _Span | None
+    day_leads: bool
 
 
-def find_stamp(text: str, around: Stamp, *, anywhere: bool) -> StampMatch | None:
+def find_stamp(text: str, around: Stamp, rules: Rules, *, anywhere: bool) -> StampMatch | None:
     """Return the date and time that open a line or, with `anywhere`, that stand in it.
 
     `around` gives the year to a date that has none.
@@ -75,10 +83,9 @@ def find_stamp(text: str, around: Stamp, *, anywhere: bool) -> StampMatch | None
     line = text[:_REACH].replace("\xa0", " ")
     if not _may_hold_stamp(line, anywhere):
         return None
-    year = around.day.year if around.day else around.year
-    day, day_span = find_date(line, year)
+    day, day_span = find_date(line, around.known_year())
     # Blanked, so that no part of the date is taken for a time.
-    clock, clock_span, is_range = find_clock(_blanked(line, day_span))
+    clock, clock_span, is_range = find_clock(_blanked(line, day_span), rules)
     leading = _leading_spans(line, day_span, clock_span)
     if not anywhere:
         if day_span not in leading:
@@ -93,7 +100,7 @@ def find_stamp(text: str, around: Stamp, *, anywhere: bool) -> StampMatch | None
         start, _ = leading[0]
         _, end = leading[-1]
         rest = _without_stamp(text, start, end, dated=day_span in leading)
-    return StampMatch(Stamp(day, clock), bool(leading), rest)
+    return StampMatch(Stamp(day, clock), bool(leading), rest, day_span, clock_span, day_span in leading)
 
 
 def path_stamp(name: str) -> Stamp:

@@ -1,5 +1,7 @@
 """Topics and MEMORY.md, read as undated statements."""
 
+import pytest
+
 from session_memory.journal.reader import read_statements
 from tests.journal.foreign.logs import MODIFIED, SEALED
 
@@ -21,7 +23,7 @@ def test_statements_are_undated_and_quote_their_heading():
 
 
 def test_markers_yield_nothing_and_nothing_reaches_across_them():
-    text = "# Mine\n<!-- session-memory begin -->\n```\nOurs\n<!-- session-memory end -->\nMine too"
+    text = "Mine\n<!-- session-memory begin -->\n```\nOurs\n<!-- session-memory end -->\nMine too"
     assert statements(text) == ["Mine", "```\nOurs", "Mine too"]
 
 
@@ -32,3 +34,12 @@ def test_seal_in_a_topic_gives_no_id():
 def test_statement_is_never_parted_from_its_citation():
     long = "honey " * 1000 + "[0123456789ab]"
     assert statements(f"- {long}\n- [abcdefghjkmn] Wax") == [long, "[abcdefghjkmn] Wax"]
+
+
+@pytest.mark.parametrize("title", ["# Memory", "Memory\n======", "---\ntitle: Memory\n---"])
+def test_title_by_itself_is_no_statement(title):
+    assert statements(f"{title}\n\n<!-- session-memory begin -->\n- Wax\n<!-- session-memory end -->") == ["Wax"]
+
+
+def test_heading_further_down_is_still_found():
+    assert statements("- Wax\n<!-- session-memory end -->\n# Never feed in frost") == ["Wax", "Never feed in frost"]
