@@ -17,8 +17,8 @@ _MOST_HASHED = 1_000_000
 _MOST_CLAUSES = 3  # that may have been added to the last line
 _MOST_CUT_LINES = 1_000  # a longer text is a dump rather than a note, so only its first and last pieces are tried
 
-# Where a line may once have ended: after a sentence, or before ", and", " - and" or " (and"
-_CLAUSE_END = re.compile(r"(?<=[^\s\d.])\.(?= )|[!?,;](?= )| (?=[-–—] |\()|[。！？，；](?=.)")
+# Where a line may once have ended: after a sentence, or before ", then", " - then", " (then", " #tag" or " and"
+_CLAUSE_END = re.compile(r"[.!?,;:](?= )| (?=[-–—] |[(#]|and |but |because )|[。！？，；](?=.)")
 _BULLETS = ("-", "*", "+")
 
 # An earlier id, and the indexes of the notes that now hold its text
@@ -91,7 +91,7 @@ def _without_last_clauses(text: str) -> Iterator[str]:
     for end in ends[-_MOST_CLAUSES:]:
         before = text[: end.start()]
         yield before
-        yield before + (end[0] if end[0] in "!?。！？" else ".")
+        yield before + (end[0] if end[0] in "!?:。！？" else ".")
 
 
 def _drafts(lines: Sequence[str], is_marked: bool) -> Iterator[Draft]:
@@ -170,6 +170,9 @@ def _before_cutting(notes: Sequence[Note], settings: Sequence[Setting], group: r
         holders = group[bisect_right(stops, draft.start) : bisect_left(starts, draft.stop)]
         if holders:
             yield ids[settings[holders.start]].id(draft), holders
+    last_two = group[-2:]  # a few more words may have been what cut off the last piece
+    for text in _without_last_clauses("\n".join(notes[index].text for index in last_two)):
+        yield settings[last_two.start].id(f"{heading} {text}".split()), last_two
 
 
 class _Layout:

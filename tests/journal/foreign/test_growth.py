@@ -40,6 +40,8 @@ def test_section_that_grew(heading, body):
         ("## 09:00 [Action] Hid the key", "## 09:00 [Action] Hid the key\n- [Idea] A safe"),
         ("- [Action] Hid the key", "- [Action] Hid the key\n  under the mat"),
         ("- 09:00 Hid the key", "- 09:00 Hid the key (under the mat)"),
+        ("- 09:00 Hid the key", "- 09:00 Hid the key and the card"),
+        ("The code is 4821.", "The code is 4821. Tell nobody."),
         ("- Hid the key", "- Cellar\n  - Hid the key"),
         ("Hid the key", "09:00 Cellar\nHid the key"),
         ("- 09:00 Use WebP", "- 09:00 Use WebP\n- Rationale: fast"),
@@ -82,6 +84,11 @@ def test_every_piece_that_holds_the_text_of_an_earlier_piece_knows_it(form, leng
         words = {word for word in old.event.content.split() if word.startswith("old")}
         holders = [entry for entry in after if words.intersection(entry.event.content.split())]
         assert {old.event.id in (entry.event.id, *entry.shorter_ids) for entry in holders} == {True}
+
+
+def test_sentence_that_cuts_a_note():
+    note = "## 09:00 Cellar\n" + "The key is behind the boiler.\n" * 65 + "Bring a torch."
+    assert knows(note, f"{note} The light down there has been broken since the flood.") == [True, True]
 
 
 def test_repeat_that_grew():
