@@ -4,16 +4,12 @@ import re
 from dataclasses import replace
 
 from session_memory.domain import limits
+from session_memory.domain.blobs import blob_spans
 from session_memory.domain.event import Event, derived_id
 from session_memory.system.redaction import redacted
 
-# The rest of the base 64, perhaps escaped for a URL. Wrapped, its lines are too long for words, but for the last.
-_BASE64 = r"""[A-Za-z0-9+/%_-]*+(?:(?:\s+[A-Za-z0-9+/]{60,}+)++(?:\s+[A-Za-z0-9+/]++(?=[=)"]))?)?=*"""
-# A data URL, or the bare bytes of a PNG, JPEG, GIF or WebP. A short one is someone's example, and stays.
-_EMBEDDED_FILE = re.compile(
-    r"data:(?P<type>\w+)/[\w.+-]+(?:;[\w-]+=[\w.-]+)*;base64,[A-Za-z0-9+/%_-]{40}" + _BASE64 + "|"
-    r"(?<![A-Za-z0-9+/])(?:iVBORw0KGgo|/9j/|R0lGOD|UklGR)[A-Za-z0-9+/]{50}" + _BASE64
-)
+# How a data URI of an image starts, and the bare bytes of a PNG, JPEG, GIF or WebP
+_IMAGE_STARTS = ("data:image/", "iVBORw0KGgo", "/9j/", "R0lGOD", "UklGR")
 # Half of a UTF-16 pair, which a client leaves when it cuts a text in the middle of an emoji. UTF-8 cannot hold it.
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -23,7 +19,7 @@ def fitted(event: Event) -> list[Event]:
 
     The first keeps the event's id.
     """
-    text = _EMBEDDED_FILE.sub(_placeholder, event.content)
+    text = _without_files(event.content)
     text = _SURROGATE.sub("\N{REPLACEMENT CHARACTER}", text)
     if len(text) <= limits.MAX_CONTENT:
         return [replace(event, content=text)]
@@ -37,5 +33,13 @@ def fitted(event: Event) -> list[Event]:
     return pieces
 
 
-def _placeholder(match: re.Match[str]) -> str:
-    return "[image]" if match["type"] in ("image", None) else "[file]"
+def _without_files(text: str) -> str:
+    """Other base64 stays, since it may be something that was said, such as a certificate."""
+    parts = []
+    position = 0
+    for start, stop in blob_spans(text):
+        is_image = text.startswith(_IMAGE_STARTS, start)
+        if is_image or text.startswith("data:", start):
+            parts += [text[position:start], "[image]" if is_image else "[file]"]
+            position = stop
+    return "".join([*parts, text[position:]])
