@@ -38,6 +38,7 @@ _REFERENCE = re.compile(r"&#(\d{1,3});")
 _INDENT = "  "
 _TASK_BOXES = (" ", "x", "X")
 _LOCAL_TIME_LENGTH = len("2026-03-15 10:30:00")
+_MOST_SHORTER = 100  # first lines of an added bullet that may once have been all of it; each costs a hash
 _IMPORTANCES = range(1, 11)
 
 _TEXT_KEYS = ("kind", "session", "project", "scope", "actor", "client", "topic")
@@ -265,7 +266,9 @@ def _added_entry(name: str, host: Event, bullet: _Bullet) -> Entry:
         source=f"{name}:{bullet.start + 1}",
         tags=host.tags,
     )
-    return Entry(event, range(bullet.start, bullet.start + len(bullet.text)))
+    shorter = ["\n".join(bullet.text[:count]).strip() for count in range(1, min(len(bullet.text), _MOST_SHORTER))]
+    shorter_ids = tuple(derived_id(host.id, bullet.category, text) for text in shorter if text != content)
+    return Entry(event, range(bullet.start, bullet.start + len(bullet.text)), shorter_ids=shorter_ids)
 
 
 def _seal_fields(seal: dict[str, Any]) -> dict[str, Any]:

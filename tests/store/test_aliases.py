@@ -3,6 +3,7 @@
 import pytest
 
 from session_memory import Memory
+from tests.journal.foreign.logs import DAY
 from tests.support import contents, rescan, text_of, words
 
 NOTE = "## 09:00 Cellar\nThe spare key is behind the boiler.\nIt is brass.\n"
@@ -79,3 +80,29 @@ def test_a_grown_note_stays_corrected_in_an_export(memory, note, tmp_path):
     with Memory(tmp_path / "other", background=False) as other:
         other.merge(entries)
         assert words(other, "key") == ["The key is with the neighbour"]
+
+
+def test_a_bullet_inside_an_entry_of_ours_stays_hidden_when_it_grows(workspace, memory, note):
+    name = memory.record("Action", "Locked up").source.partition(":")[0]
+    text = text_of(workspace, name).replace("<!--", "- [Idea] A key behind the boiler\n<!--")
+    memory.forget(note(text, name)[0].id)
+    assert note(text_of(workspace, name).replace("boiler\n", "boiler\n  and a torch\n"), name) == []
+
+
+@pytest.mark.parametrize("change", ["forget", "purge"])
+def test_a_note_that_is_read_differently_answers_to_its_first_id(memory, write, change):
+    first_id = "1zecmhjfwn11"  # the first release took the ratio for a time
+    write(DAY, "## Bleach diluted 1:20\nRinse.")
+    rescan(memory)
+    (event,) = memory.read(first_id)
+    assert event.id != first_id and event.content == "Bleach diluted 1:20\nRinse."
+    getattr(memory, change)(first_id)
+    assert words(memory, "bleach") == [] and memory.warnings() == []
+
+
+def test_what_the_first_release_forgot_stays_forgotten_with_no_warning(memory, write):
+    seal = '{"id":"7k2m9x4qbd0e","offset":"+00:00","kind":"retraction","retracts":["1zecmhjfwn11"]}'
+    write(DAY, "## Bleach diluted 1:20\nRinse.")
+    write("memories/2025-06-13.md", f"## 2025-06-13 10:00:00\n- [Retraction] Forgotten\n<!-- {seal} -->\n")
+    rescan(memory)
+    assert words(memory, "bleach") == [] and memory.warnings() == []
