@@ -1,7 +1,7 @@
 """Taking an event's text out of one file, and out of whatever in it was derived from that event."""
 
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -40,12 +40,15 @@ class Erasure:
     Attributes:
         targets: The events that the purge was asked for, as far as the files still hold them.
         ids: Their ids, and that of every entry which rests on one of them.
+
+    `as_written` holds the lines of their files that the targets stand in, which may differ from their content.
     """
 
-    def __init__(self, targets: Sequence[Event], ids: Collection[str]) -> None:
+    def __init__(self, targets: Sequence[Event], ids: Collection[str], as_written: Iterable[str]) -> None:
         self.targets = targets
         self.ids = ids
         self._quotes = {event.id: _one_line(event.content) for event in targets}
+        self._sought = {*self._quotes.values(), *map(_one_line, as_written)}
 
     @cached_property
     def words(self) -> set[str]:
@@ -59,7 +62,7 @@ class Erasure:
     def quoted_in(self, text: str) -> bool:
         """Tell whether a text quotes one of the targets, however its lines are wrapped."""
         flat = _one_line(text)
-        return any(quote in flat for quote in self._quotes.values() if len(quote) >= _SHORTEST_SOUGHT)
+        return any(quote in flat for quote in self._sought if len(quote) >= _SHORTEST_SOUGHT)
 
     def cited_in(self, text: str) -> bool:
         """Tell whether a statement of a text rests on one of the events."""

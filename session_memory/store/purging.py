@@ -2,18 +2,21 @@
 
 import itertools
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from session_memory.catalog.catalog import Catalog
+from session_memory.domain import times
 from session_memory.domain.access import Audience
 from session_memory.domain.errors import StorageError
 from session_memory.domain.event import file_of
 from session_memory.journal import copies, recent
 from session_memory.journal.conflicts import has_conflict
+from session_memory.journal.entry import split_lines
 from session_memory.journal.erasure import Erasure, has_word, words_of
+from session_memory.journal.reader import read_entries
 from session_memory.journal.topics import TopicFile, is_long_term, topic_path
 from session_memory.journal.workspace import MEMORY_FILE, Workspace
 from session_memory.store.topics import loose_name
@@ -30,24 +33,25 @@ class Purge:
         self._catalog = catalog
         doomed = catalog.graph.with_derived(ids)
         former = [id for id, current in catalog.graph.renamed.items() if doomed.issuperset(current)]
-        self._erasure = Erasure([catalog.event(row) for row in catalog.rows_of(ids)], doomed.union(former))
+        targets = [catalog.event(row) for row in catalog.rows_of(ids)]
+        self._own_files = {file_of(event) for event in targets}
+        self._erasure = Erasure(targets, doomed.union(former), self._as_written(ids))
 
     def erase(self) -> None:
         """Rewrite the files. The targets themselves go last, since a second run needs their text to find the rest."""
         names = list(self._catalog.follower.positions)
         once_derived = self._topics_that_cited()
-        own_files = {file_of(event) for event in self._erasure.targets}
         for name in filter(is_long_term, names):
             self._clear_topic(name, loose_name(name) in once_derived, keep_targets=True)
 
         logs = [name for name in names if not is_long_term(name)]
         logs += recent.recovered_files(self._workspace)
-        concerned = [name for name in logs if name in own_files or self._erasure.concerns(self._text_to_clear(name))]
+        concerned = list(filter(self._is_concerned, logs))
         for name in concerned:
             self._clear_log(name, keep_targets=True)
         for name in concerned:
             self._clear_log(name, keep_targets=False)
-        for name in filter(is_long_term, own_files):
+        for name in filter(is_long_term, self._own_files):
             self._clear_topic(name, was_derived=True, keep_targets=False)
         copies.delete_temporary(self._workspace)
 
@@ -65,6 +69,17 @@ class Purge:
             if self._erasure.copied_in(text):
                 names.add(name)
         return sorted(names)
+
+    def _as_written(self, ids: Sequence[str]) -> Iterator[str]:
+        for name in self._own_files:
+            text = self._text_to_clear(name)
+            lines = split_lines(text)
+            for event, span, *_ in read_entries(name, text, times.now()):
+                if event.id in ids:
+                    yield "\n".join(lines[span.start : span.stop])
+
+    def _is_concerned(self, name: str) -> bool:
+        return name in self._own_files or self._erasure.concerns(self._text_to_clear(name))
 
     def _text_to_clear(self, name: str) -> str:
         """A file's text, or "" if it is to be left alone. `remaining` then names it."""

@@ -174,3 +174,13 @@ def test_a_purge_that_did_not_reach_the_cache_shows(memory, spread, tmp_path):
     assert traces(tmp_path / "cache") and f"purge {' '.join(sorted(spread))} --yes" in memory.warnings()[0]
     memory.purge(spread)
     assert traces(tmp_path) == [] and memory.warnings() == []
+
+
+def test_a_copy_of_a_typed_note_is_named_though_its_content_reads_otherwise(memory, write):
+    text = "## Cellar ##\nThe spare key is behind the boiler.\n"
+    for name in ("memories/2100-03-15.md", "memories/2100-03-15.md.orig"):
+        write(name, text)
+    rescan(memory)
+    (hit,) = memory.query("boiler")
+    assert " ".join(hit.event.content.split()) not in " ".join(text.split())
+    assert memory.purge(hit.event.id) == ["memories/2100-03-15.md.orig"]
