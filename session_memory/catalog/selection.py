@@ -5,6 +5,7 @@ import numpy as np
 from session_memory.catalog.catalog import Catalog
 from session_memory.catalog.columns import audience_label, audience_of
 from session_memory.catalog.table import Mask, Rows
+from session_memory.domain.arguments import caseless
 from session_memory.domain.filter import Filter
 
 
@@ -75,11 +76,11 @@ def _narrow_by_time(catalog: Catalog, mask: Mask, wanted: Filter) -> None:
 
 def _narrow_by_labels(catalog: Catalog, mask: Mask, wanted: Filter) -> None:
     if wanted.categories:
-        categories = {category.casefold() for category in wanted.categories}
-        mask &= catalog.where("category", lambda label: label.casefold() in categories)
+        categories = set(map(caseless, wanted.categories))
+        mask &= catalog.where("category", lambda label: caseless(label) in categories)
     if wanted.tags:
-        tags = {tag.casefold() for tag in wanted.tags}
-        mask &= catalog.where("tags", lambda label: tags.issubset(label.split(",")))
+        tags = set(map(caseless, wanted.tags))
+        mask &= catalog.where("tags", lambda label: tags.issubset(caseless(label).split(",")))
     if wanted.projects:
         mask &= catalog.labelled("project", *wanted.projects)
     if wanted.has_project:

@@ -7,6 +7,7 @@ starts with the name. `None` always means that the argument is absent.
 import json
 import math
 import re
+import unicodedata
 from collections.abc import Sequence, Sized
 from typing import Any
 
@@ -110,9 +111,14 @@ def choice(name: str, value: object, choices: Sequence[str]) -> str | None:
     if given is None:
         return None
     for known in choices:
-        if known.casefold() == given.casefold():
+        if caseless(known) == caseless(given):
             return known
     raise InputError(f"{name}: {quoted(given)} is not known. Use one of {', '.join(choices)}.")
+
+
+def caseless(name: str) -> str:
+    """Return a name in the form to compare: neither its case counts, nor whether an accent was saved apart."""
+    return unicodedata.normalize("NFC", name.casefold())
 
 
 def _read_string_as_list(name: str, value: str) -> object:

@@ -28,6 +28,8 @@ _SEAL = re.compile(r'<!-- (\{"id":.*\}) -->\s*')
 _HEADING = re.compile(r"##[ \t]+(?P<day>\d{4}-\d\d-\d\d)[ T]+(?P<clock>\d\d:\d\d(?::\d\d)?)(?P<words>.*)")
 # "- [Decision] Buy oak"
 _BULLET = re.compile(r"[-*+][ \t]+\[([^\[\]]+)\](?:[ \t]+|$)(.*)")
+# The same with no-break spaces, as a web page gives it. A later line like that stays content, and keeps the entry's id.
+_FIRST_BULLET = re.compile(r"[-*+][ \t\xa0]+\[([^\[\]]+)\](?:[ \t\xa0]+|$)(.*)")
 # Every control character but the tab and the newline
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 # Those, and an "&" that would be read back as the start of a reference
@@ -239,7 +241,8 @@ def _split_body(body: Sequence[str], first_line: int) -> tuple[list[str], list[_
     tags: list[str] = []
     current = leading
     for number, line in enumerate(body, first_line):
-        match = _BULLET.fullmatch(line)
+        bullet = _FIRST_BULLET if number == first_line else _BULLET
+        match = bullet.fullmatch(line)
         if match is None or match[1] in _TASK_BOXES:
             current.append(line.removeprefix(_INDENT))
         elif match[1].casefold() == "tags":

@@ -20,7 +20,7 @@ from session_memory.journal.workspace import MEMORY_FILE
 _BEGIN = "<!-- session-memory begin: text from here to the end mark gets rewritten; write your own outside -->"
 _END = "<!-- session-memory end -->"
 # Either of the two, whatever follows its first word
-_MARKER = re.compile(r"\s*<!-- session-memory (begin|end)\b.*-->\s*")
+_MARKER = re.compile(r"\s*<!--\s*session-memory\s+(begin|end)\b.*-->\s*")
 # "topics/bees.md", "topics/org/bees.md", "topics/members/ada/bees.md" or "topics/projects/farm/bees.md"
 _PATH = re.compile(
     r"topics/(?:(?P<group>members|projects)/(?P<owner>[^/]+)/|(?P<org>org)/)?(?P<name>.+)\.md", re.I | re.S

@@ -60,3 +60,10 @@ def test_unknown_kinds_and_keys_are_kept_and_ignored(memory, write):
 def test_control_characters_are_not_stored_raw(workspace, memory, control):
     assert memory.record("Action", f"a{control}b").content == f"a{control}b"
     assert control not in text_of(workspace)
+
+
+def test_no_break_spaces_keep_the_category_and_split_off_no_entry():
+    seal = '<!-- {"id":"0123456789ab","offset":"+00:00"} -->'
+    text = f"## 2026-03-15 10:30:00\n-\xa0[Context]\xa0 Oak is dear\n-\xa0[Idea] Pine\n{seal}\n"
+    (entry,) = read_entries("memories/2026-03-15.md", text, NOON)
+    assert (entry.event.category, entry.event.content) == ("Context", "Oak is dear\n-\xa0[Idea] Pine")

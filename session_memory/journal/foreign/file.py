@@ -19,6 +19,7 @@ from session_memory.journal.front_matter import split_front_matter
 
 # The start of "<!-- session-memory end -->"
 _MARKER = re.compile(r"\s*<!-- session-memory ")
+_LOOSE_MARKER = re.compile(r"\s*<!--\s*session-memory\s")
 # The keys of front matter that describe the file. Any other key is prose, to be found by search.
 _LOG_KEYS = ("date", "created", "format", "tags")
 _TOPIC_KEYS = ("name", "description", "project", "cites", "tags")
@@ -67,7 +68,7 @@ class ForeignFile:
         text = without_blobs(lines, range(body_start), rules)
         maker.add(header_notes(text.lines, _TOPIC_KEYS, Stamp()), text, with_title=False)
         is_at_top = True  # further down, a heading by itself is something that was said
-        for span in _between_markers(lines, body_start):
+        for span in _between_markers(lines, body_start, rules):
             text = without_blobs(lines, span, rules)
             notes = read_notes(text.lines, None, rules)
             maker.add(notes, text, with_title=not is_at_top)
@@ -84,11 +85,12 @@ def _entries(read: Callable[[Rules], list[Reading]]) -> list[Entry]:
     return with_former_ids(current, read(Rules(first_release=True)))
 
 
-def _between_markers(lines: Sequence[str], start: int) -> list[range]:
+def _between_markers(lines: Sequence[str], start: int, rules: Rules) -> list[range]:
     """Cut the lines at each marker, so that nothing reaches from a person's text into the product's."""
     spans = []
     for number in range(start, len(lines)):
-        if _MARKER.match(lines[number]):
+        line = lines[number]
+        if _MARKER.match(line) or (_LOOSE_MARKER.match(line) and rules.allow_newer()):
             spans.append(range(start, number))
             start = number + 1
     spans.append(range(start, len(lines)))

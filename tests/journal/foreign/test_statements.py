@@ -3,6 +3,7 @@
 import pytest
 
 from session_memory.journal.reader import read_statements
+from session_memory.journal.topics import long_term_entries
 from tests.journal.foreign.logs import MODIFIED, SEALED
 
 
@@ -43,3 +44,8 @@ def test_title_by_itself_is_no_statement(title):
 
 def test_heading_further_down_is_still_found():
     assert statements("- Wax\n<!-- session-memory end -->\n# Never feed in frost") == ["Wax", "Never feed in frost"]
+
+
+def test_our_part_of_the_memory_file_is_known_with_no_break_spaces():
+    text = "Mine\n\n<!--\xa0 session-memory\xa0 begin -->\n- [bees](topics/bees.md)\n<!-- session-memory end -->\n"
+    assert [entry.event.content for entry in long_term_entries("MEMORY.md", text, MODIFIED)] == ["Mine"]
