@@ -50,6 +50,8 @@ _HOSTILE = (
 
 
 class Case(NamedTuple):
+    """A line of a set, one text that was drawn from it, and the secrets in that text."""
+
     line: str
     text: str
     secrets: list[str]
@@ -67,6 +69,7 @@ def cases(path: Path) -> Iterator[Case]:
 
 
 def is_missed(case: Case, masked: str) -> bool:
+    """Tell whether a telling stretch of one of the secrets is left in the masked text."""
     around = case.text
     for secret in case.secrets:
         around = around.replace(secret, "\0")
@@ -80,6 +83,7 @@ def is_missed(case: Case, masked: str) -> bool:
 
 
 def hostile_texts(length: int) -> Iterator[str]:
+    """Texts that would make a careless pattern slow."""
     for piece in _HOSTILE:
         yield (piece * length)[:length]
         yield ("password=" + piece * length)[:length]

@@ -24,6 +24,7 @@ _NEW_BEFORE, _NEW_AFTER = "first query of a new server, before the purge", "firs
 
 
 def ask(server: Client, question: str) -> float:
+    """Return the milliseconds that a server takes to answer."""
     reply, took = timed(server.call, "memory_query", query=question)
     assert reply["events"]
     return took

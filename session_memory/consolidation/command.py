@@ -18,7 +18,7 @@ from session_memory.system.settings import CONSOLIDATING
 
 _FOLDER_PREFIX = "session-memory-model-"
 _OUR_FOLDER = re.compile(rf"{_FOLDER_PREFIX}\w{{8}}\.tmp")  # `tempfile` picks the eight characters
-_KILL_SECONDS = 10
+_KILL_SECONDS = 10  # a killed process ends at once, unless it is stuck in the kernel
 _COLOURS = re.compile(r"\x1b\[[0-9;?]*[a-zA-Z]")  # a terminal's escape sequences, which some commands print
 
 

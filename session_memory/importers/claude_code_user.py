@@ -24,7 +24,7 @@ _ADDED_TAG = r"system-reminder|ide_opened_file|ide_selection|ide_diagnostics|use
 # The client adds these at the start of a line or at the very end. In a sentence or a code block they are quoted.
 _ADDED_PART = re.compile(
     r"(?P<code>^```.*?^```)"
-    rf"|^[ \t]*<(?P<first>{_ADDED_TAG})>(?! ).*?</(?P=first)>"
+    rf"|^[ \t]*<(?P<first>{_ADDED_TAG})>(?! )(?:(?!</(?P=first)>|\n<(?P=first)>).)*+</(?P=first)>"
     rf"|<(?P<last>{_ADDED_TAG})>(?:(?!</?(?P=last)>).)*+</(?P=last)>\s*\Z",
     re.S | re.M,
 )

@@ -7,6 +7,8 @@ from session_memory.journal.entry import split_lines, unfenced
 
 # "<<<<<<< HEAD", "||||||| base", "=======" or ">>>>>>> other"
 _MARK = re.compile(r"(?P<sign>[<|>])(?P=sign){6}(?: .*)?|={7}")
+# What git puts after the last mark: a branch, a commit with its subject, or a stash
+_GITS_LABEL = re.compile(r">{7} (?:\S+|(?:parent of )?[0-9a-f]{7,}\b.*|Stashed changes)")
 _COMMON = ">"  # the lines outside any conflict follow this sign, or no mark at all
 _OURS = "<"
 _THEIRS = "="
@@ -45,6 +47,12 @@ def without_marks(text: str) -> str:
     return "\n".join(lines[number] for number in sorted({*ours, *theirs}))
 
 
+def as_example(lines: Sequence[str]) -> list[str]:
+    """Return lines that are about to be written, with those indented that would pass for git's marks."""
+    marks = _marks(lines)
+    return [f" {line}" if number in marks else line for number, line in enumerate(lines)]
+
+
 def _marks(lines: Sequence[str]) -> dict[int, str]:
     """The sign of each mark, by its line. A conflict in a code fence is somebody's example."""
     outside_code = set(unfenced(lines))
@@ -55,7 +63,15 @@ def _marks(lines: Sequence[str]) -> dict[int, str]:
             continue
         sign = line[0]
         # Outside a conflict, a line of equals signs underlines a heading.
-        if is_open or (sign in (_OURS, _COMMON) and number in outside_code):
+        stands_alone = sign == _OURS or (sign == _COMMON and _is_left_over(lines, number))
+        if is_open or (stands_alone and number in outside_code):
             marks[number] = sign
             is_open = sign != _COMMON
     return marks
+
+
+def _is_left_over(lines: Sequence[str], number: int) -> bool:
+    """Tell a last mark that a person forgot to delete from a line of mail that was quoted seven times."""
+    neighbours = [*lines[max(0, number - 1) : number], *lines[number + 1 : number + 2]]
+    is_in_quotation = any(line.startswith(">>") and not _GITS_LABEL.fullmatch(line) for line in neighbours)
+    return _GITS_LABEL.fullmatch(lines[number]) is not None and not is_in_quotation

@@ -113,8 +113,10 @@ def _text_of(above: Sequence[str]) -> tuple[int, str | None, list[str]]:
 
 def _opens_entry(above: Sequence[str], number: int) -> bool:
     """Tell whether a blank line stands above a bullet, and no heading of ours above that."""
-    earlier = [line for line in above[:number] if line.strip()]
-    return bool(earlier) and not above[number - 1].strip() and not _HEADING.fullmatch(earlier[-1])
+    for earlier in reversed(range(number)):
+        if above[earlier].strip():
+            return earlier < number - 1 and not _HEADING.fullmatch(above[earlier])
+    return False
 
 
 def _dedented(lines: Sequence[str], indent: str) -> list[str]:

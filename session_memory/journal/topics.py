@@ -12,6 +12,7 @@ from urllib.parse import unquote
 from session_memory.domain import times
 from session_memory.domain.access import Audience
 from session_memory.domain.event import ID, cited_ids
+from session_memory.journal.conflicts import as_example
 from session_memory.journal.entry import Entry, split_lines
 from session_memory.journal.front_matter import split_front_matter
 from session_memory.journal.reader import read_statements
@@ -52,7 +53,7 @@ class Parts(NamedTuple):
 
     def with_ours(self, text: str) -> "Parts":
         """Return a copy in which `text`, less any marker, is the product's part."""
-        return self._replace(ours=_without_markers(split_lines(text)))
+        return self._replace(ours=as_example(_without_markers(split_lines(text))))
 
     def stored(self) -> str:
         """Return the text as it is written to the file, with markers around the product's part."""

@@ -87,7 +87,7 @@ class _Match:
 def rank(search: Search, text: str) -> Ranking:
     """Return the allowed rows that answer a query, best first. Of equal contents, only the best copy is among them.
 
-    Only the first `search.depth` places are sure to be filled. Raises `EndpointError` if a remote model fails.
+    Only the first `search.depth` places are sure to be filled. Raises `ModelError` if a remote model fails.
     """
     if search.mode == "exact":
         return _rank_exact(search, text)

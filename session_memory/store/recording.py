@@ -131,7 +131,8 @@ def _with_repeats(view: View, correction: Event, targets: list[Event]) -> Event:
         # Each time that something was done is a happening of its own, which may well stay true.
         if target.kind == "event" and target.category.casefold() != "action":
             copies = view.oldest_first(view.copies([target.id]))
-            ids += [copy.id for copy in copies if _subject(copy) == _subject(target) and copy.id != correction.id]
+            earlier = [copy for copy in copies if copy.timestamp <= correction.timestamp]  # later, it held again
+            ids += [copy.id for copy in earlier if _subject(copy) == _subject(target) and copy.id != correction.id]
     return replace(correction, supersedes=tuple(dict.fromkeys(ids))[: limits.MAX_BATCH])
 
 

@@ -25,7 +25,7 @@ def redacted_event(event: Event) -> Event:
         session=_redacted_name(event.session),
         project=_redacted_name(event.project),
         client=_redacted_name(event.client),
-        extra={key: _redacted_value(value) for key, value in event.extra.items()},
+        extra={key: _redacted_value(key, value) for key, value in event.extra.items()},
     )
 
 
@@ -33,11 +33,16 @@ def _redacted_name(name: str | None) -> str | None:
     return redacted(name) if name else name
 
 
-def _redacted_value(value: object) -> object:
-    """Mask a text, or the texts in a list, which are the forms that an entry's keys take."""
+def _redacted_value(key: str, value: object) -> object:
+    """Mask the texts in a JSON value. Each is judged with its key before it, which may name a secret."""
+    if isinstance(value, dict):
+        return {name: _redacted_value(name, item) for name, item in value.items()}
     if isinstance(value, list):
-        return [redacted(item) if isinstance(item, str) else item for item in value]
-    return redacted(value) if isinstance(value, str) else value
+        return [_redacted_value(key, item) for item in value]
+    if not isinstance(value, str):
+        return value
+    opening = f"{key}: "
+    return redacted(opening + redacted(value)).removeprefix(opening)
 
 
 def _is_switched_off() -> bool:

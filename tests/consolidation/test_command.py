@@ -102,6 +102,7 @@ def with_child(lifeline):
 def test_a_child_that_stays_behind_does_not_hold_up_the_answer(program):
     agent = program("agent", "print(subprocess.Popen(['sleep', '999']).pid)")
     child = int(command.ask(agent, 60, "unread " * 100_000))
+    assert os.getpgid(child) != os.getpgid(0)  # it still runs, in a group of its own
     os.kill(child, 9)
 
 

@@ -35,6 +35,8 @@ SECRETS = [
     ("echo {} | docker login --password-stdin", WORD, "password"),
     # Known by their name
     ('api_key: "{}"', BODY, "secret"),
+    ('api_key: "{}"', "my-shop" + "-key-2024", "secret"),
+    ("password: {}", "2024" + "-summer", "password"),
     ("password={} works", "hunter" + "2", "password"),
     ("DB_PASSWORD={} ./run", f"p7&{WORD};a,b", "password"),
     ("DB_PASSWORD={}\nDB_HOST=db", f"{PASSWORD}({WORD}!", "password"),
@@ -62,6 +64,9 @@ ORDINARY = [
     f"It starts with {BEGIN} and ends with {END}.",
     # Placeholders, and where a secret is kept
     "password=$DB_PASS",
+    'API_KEY="openai-api-key"',
+    "password: 12-character",
+    "password: 1024-character",
     "token: <token>",
     "password: ${{ secrets.DB_PASSWORD }}",
     "DB_PASSWORD=/run/secrets/db",

@@ -75,6 +75,8 @@ def test_a_retraction_inside_a_conflict_holds(memory, git, diverge):
     [
         "Git writes this:\n```\n<<<<<<< HEAD\nours\n=======\ntheirs\n>>>>>>> other\n```",
         "Ours\n=======\n\ntheirs >>>>>>> is shifted",
+        "A mail said\n>>>>>>> theirs is the better plan",
+        "A mail said\n>>>>>>>> Whose?\n>>>>>>> theirs\n>>>>>> Agreed",
     ],
 )
 def test_marks_that_are_only_shown_are_no_conflict(memory, write, text):
@@ -83,6 +85,21 @@ def test_marks_that_are_only_shown_are_no_conflict(memory, write, text):
     rescan(memory)
     assert contents(memory.read(event.id)) == [event.content]
     assert ">>>>>>>" in words(memory, "theirs")[0] and memory.warnings() == []
+
+
+@pytest.mark.parametrize("label", ["feature/x", "3fa9c1d (Add the cart)", "Stashed changes"])
+def test_a_mark_that_was_left_over_is_no_event(memory, write, label):
+    write("memory/git.md", f"Carts expire\n\n>>>>>>> {label}\n")
+    rescan(memory)
+    assert contents(memory.query()) == ["Carts expire"] and "conflict marks" in memory.warnings()[0]
+
+
+@pytest.mark.parametrize("marks", ["<<<<<<< HEAD", "<<<<<<< HEAD\nmine\n=======\nyours\n>>>>>>> other"])
+def test_a_topic_that_tells_of_a_conflict_can_be_rewritten(memory, marks):
+    memory.write_topic("git", f"It looks like this:\n{marks}")
+    assert memory.topics()[0].content.split() == f"It looks like this: {marks}".split()
+    memory.write_topic("git", "Rebase often")
+    assert contents(memory.topics()) == ["Rebase often"] and memory.warnings() == []
 
 
 @pytest.mark.parametrize("operation", ["merge", "rebase", "cherry-pick"])

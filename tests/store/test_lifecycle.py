@@ -146,6 +146,14 @@ def test_another_projects_topic_is_not_replaced(memory):
         memory.write_topic("deploy", "On Fridays", project="blog")
 
 
+def test_a_backdated_correction_leaves_a_later_repeat_current(memory):
+    first = memory.record("Context", "The build is red", timestamp="20d")
+    later = memory.record("Context", "The build is red", timestamp="1d")
+    correction = memory.record("Context", "The build is green", timestamp="19d", supersedes=first.id)
+    assert correction.supersedes == (first.id,)
+    assert later.id in [hit.event.id for hit in memory.query("build")]
+
+
 def test_a_correction_replaces_the_repeats_of_a_fact_and_names_other_copies(memory):
     repeats = [memory.record("Decision", "We deploy on Thursdays").id for _ in range(3)]
     elsewhere = memory.record("Decision", "We deploy on Thursdays", project="blog")

@@ -14,6 +14,9 @@ _TYPES = (
 # After these words, a name and a colon head a note about a feature, as in "Reset password: see the ticket".
 _FEATURE = r"(?i)\b(?:reset|forgot|forgotten|change|show|hide|remember)[ *]+$"
 
+# After "token" or "secret", words such as color-blue-500 name something. After these names they are a key.
+_CREDENTIAL = r"(?i)(?:api|secret)[_-]?key$"
+
 # "literal": only a value can stand there. "entry": a setting on a line of its own, or one without spaces, where code
 # may stand too. "label": a name and a colon in running text. "mention": a name in a sentence.
 _Form = Literal["literal", "entry", "label", "mention"]
@@ -42,6 +45,8 @@ def _is_secret(setting: Setting) -> bool:
         return not value.islower() and values.is_random(value)  # the key of a cache or a row is often a hash
     if meaning == "hint" or (form == "mention" and meaning != "password"):
         return values.is_random(value)
+    if meaning == "key" and form == "literal" and holds(_CREDENTIAL, setting.name):
+        return values.is_key(value) or (values.is_name(value) and values.is_password(value))
     if meaning == "key" or (form == "label" and meaning == "phrase"):
         return values.is_key(value) and setting.name + setting.link[0] != "PASS: "  # a test's result
     if form == "literal":

@@ -10,7 +10,7 @@ from session_memory.domain.masking.rule import JUDGED_LENGTH, compiled, holds
 # The end of a name, from its cue on. Looking for the cue is much faster than looking at every word.
 _END_OF_NAME = rf"(?:{'|'.join(names.CUES)})[\w.-]*+"
 _NAME_CHARACTERS = "abcdefghijklmnopqrstuvwxyz0123456789_.-"
-_LONGEST_NAME = 100
+_LONGEST_NAME = 100  # a longer run of such characters is data, and reading it for each cue would be slow
 _QUOTE = r"""\\?["']"""
 # What stands between a name and its value. The group's name says what sort of text it is.
 _LINK = (

@@ -45,7 +45,7 @@ _TERM = (
 _FACT = (
     r"[A-Z][A-Z\d]{1,9}(?:-\d+)+|(?:PR|MR|GH|[\w-]+/[\w-]+)?[#!]\d+|0x[\dA-Fa-f]{1,8}"
     r"|\d{1,4}(?:[-/.:]\d{1,4})+(?:T[\d:.+-]+)?Z?|v?\d+(?:\.[\dx]+)+(?:[-+]?[a-z]+\.?\d*)?"
-    r"|\d[\d.,+-]{0,6}(?:%|[A-Za-z]{1,2}|-[a-z-]+|(?:sec|min|hour|day|char|bit|byte)[a-z]*)"
+    r"|\d[\d.,+-]{0,6}(?:%|[A-Za-z]{1,2}|(?<!\d{4})-[a-z-]+|-(?:bit|byte|char)[a-z-]*|(?:sec|min|hour|day|char|bit|byte)[a-z]*)"
     rf"|[a-z][\w.+-]*@[a-z\d-]+(?:\.[a-z]{{2,}})+|(?:[a-z]+[-_/])*{_TERM}(?:[-_/][A-Za-z]+\d*)*"
 )
 # One part of a name such as color-blue-500 or registry-creds-v2.

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 # "<h2>Roof</h2>"
 HTML_HEADING = re.compile(r"<h([1-6])>(.{1,300})</h\1>\s*")
+BELOW_ALL = 7  # the level of a line that only acts as a heading; Markdown has six
 # "```sh", "- ~~~", or a "<!--" that its own line does not close
 _OPENER = re.compile(
     r"(?P<prefix>[ \t]*+(?:[-*+] +)?)(?:(?P<ticks>`{3,}+)[^`]*$|(?P<tildes>~{3,})|(?P<comment><!--)(?!.*-->))"

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from datetime import date
 
-from session_memory.journal.foreign.blocks import Block
+from session_memory.journal.foreign.blocks import BELOW_ALL, Block
 from session_memory.journal.foreign.dates import find_date
 from session_memory.journal.foreign.passages import Excerpt, cut_at_times, is_categorised, opening_stamp
 from session_memory.journal.foreign.stamps import Stamp
@@ -30,10 +30,9 @@ _LOG_TITLE = re.compile(r"# .{0,100}\bdecision(?:s| ?log| journal| register)\b",
 # The start of "* Reviewed by: Ana"
 _LABEL = re.compile(r"[-*+ _]*+[^\W\d][\w /-]{0,30}[*_]*:[*_]*(?: |$)")
 # "|---|:--|"
-_TABLE_RULE = re.compile(r" *\|?(?: *:?-+:? *\|)+(?: *:?-+:? *)?")
+_TABLE_RULE = re.compile(r" *+\|?(?: *+:?-++:? *+\|)+(?: *+:?-++:? *+)?")
 _DATE_COLUMN = re.compile(r"(?:decision )?date(?: decided)?|decided(?: on)?|when", re.I)
 _DECISION_COLUMN = re.compile(rf"decisions?(?: made| taken)?|adr|{_REASONS}", re.I)
-_BELOW_ALL = 7  # the level of a label that stands alone on its line, and so acts as a heading
 
 
 def part_name(line: str) -> str | None:
@@ -130,7 +129,7 @@ def _end_of_decision(
             break
         if name != "date" and opening_stamp(line, around, excerpt.rules):
             break
-        if name and (level in (None, _BELOW_ALL) or not is_below_part):
+        if name and (level in (None, BELOW_ALL) or not is_below_part):
             if name in seen or (block.kind == "heading" and not takes_headings):
                 break
             seen.add(name)
@@ -148,7 +147,7 @@ def _level_of_part(block: Block, line: str) -> int | None:
         return block.level
     match = _PART.match(line)
     is_only_label = match is not None and not match["text"] and len(block.lines) == 1
-    return _BELOW_ALL if is_only_label else None
+    return BELOW_ALL if is_only_label else None
 
 
 def _goes_on(block: Block, line: str, previous: Block, first: Block) -> bool:

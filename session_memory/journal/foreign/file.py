@@ -8,7 +8,7 @@ from session_memory.domain.event import Event
 from session_memory.journal.entry import Entry, gaps_with_text
 from session_memory.journal.foreign.blobs import Shortened, without_blobs
 from session_memory.journal.foreign.characters import plain_lines
-from session_memory.journal.foreign.former import Reading, with_former_ids
+from session_memory.journal.foreign.former import Reading, with_first_release_ids
 from session_memory.journal.foreign.growth import shorter_ids
 from session_memory.journal.foreign.header import file_stamp, header_notes, header_tags, header_title
 from session_memory.journal.foreign.ids import Repeats, Setting
@@ -82,7 +82,7 @@ def _entries(read: Callable[[Rules], list[Reading]]) -> list[Entry]:
     current = read(rules)
     if not rules.may_differ:
         return [reading.entry for reading in current]
-    return with_former_ids(current, read(Rules(first_release=True)))
+    return with_first_release_ids(current, read(Rules(first_release=True)))
 
 
 def _between_markers(lines: Sequence[str], start: int, rules: Rules) -> list[range]:

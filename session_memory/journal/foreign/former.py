@@ -18,7 +18,7 @@ class Reading(NamedTuple):
     origins: Sequence[int]  # the file's number for each line that the note counts
 
 
-def with_former_ids(current: Sequence[Reading], former: Sequence[Reading]) -> list[Entry]:
+def with_first_release_ids(current: Sequence[Reading], former: Sequence[Reading]) -> list[Entry]:
     """Return the current entries, each with the ids of the former entries whose text it holds."""
     unmatched = {reading.entry.event.id: reading.entry for reading in former}
     taken = set(unmatched)

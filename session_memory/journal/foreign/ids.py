@@ -8,14 +8,13 @@ from datetime import datetime
 from itertools import accumulate
 from typing import NamedTuple
 
-from session_memory.domain.event import derived_id
+from session_memory.domain.event import ID_ALPHABET, derived_id
 from session_memory.journal.foreign.stamps import Stamp
 
 # The product moves dated text between these places, so there its id must not depend on the path.
 _MOVABLE = ("memories/", "conversations/", "pruned/", "RECENT_EVENTS.md")
 # Two characters of an id for each ten bits, the lower five first
-_DIGITS = "0123456789abcdefghjkmnpqrstvwxyz"
-_PAIRS = [low + high for high in _DIGITS for low in _DIGITS]
+_PAIRS = [low + high for high in ID_ALPHABET for low in ID_ALPHABET]
 _PAIR_SHIFTS = range(0, 60, 10)
 
 

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from session_memory.journal.foreign.blocks import HTML_HEADING, Block, outer_blocks
+from session_memory.journal.foreign.blocks import BELOW_ALL, HTML_HEADING, Block, outer_blocks
 from session_memory.journal.foreign.decisions import names_reasons, part_name, with_decisions
 from session_memory.journal.foreign.mentions import heading_stamp, may_mention
 from session_memory.journal.foreign.passages import Excerpt, split_category
@@ -25,7 +25,6 @@ _HASHES = re.compile(r"^#+|\s#+$")
 
 LONGEST_HEADING = 300  # a heading is copied into its notes, so a longer line counts as text
 _FIELD_LINES = 6  # a field further from the heading is part of the text, and does not speak for the section
-_BELOW_ALL = 7  # the level of a line that only acts as a heading; Markdown has six
 _UNDERLINED_LINES = 2  # the words and the line of dashes
 # Stands in `Excerpt.structure` for a field, so that it is not read again as a heading or a timed line.
 _USED_FIELD = "a field that has been read"
@@ -167,7 +166,7 @@ def _implied_heading(line: str, latest: Stamp, rules: Rules) -> tuple[int, str] 
     is_bold_time = bold is not None and found.stamp.clock is not None
     if not is_bare_date and not is_bold_time:
         return None
-    return _BELOW_ALL, bold[1] if bold else line
+    return BELOW_ALL, bold[1] if bold else line
 
 
 def _heading_stamp(words: str, around: Stamp, latest: Stamp, rules: Rules) -> tuple[Stamp | None, str]:
