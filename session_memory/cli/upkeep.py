@@ -9,6 +9,8 @@ from session_memory.cli.progress import progress_bar
 from session_memory.domain.errors import InputError
 from session_memory.tools import forget, status
 
+_OUR_PLACES = ("memories/", "conversations/", "pruned/", "topics/", "MEMORY.md", "RECENT_EVENTS.md")
+
 
 @click.command("prune")
 @with_json
@@ -82,6 +84,6 @@ def purge_command(place: Place, ids: tuple[str, ...], yes: bool, as_json: bool) 
 def _why_it_remains(name: str) -> str:
     if name.startswith("memory/"):
         return "memory/ is never written, so edit that file yourself"
-    if name.endswith(".md") and name.startswith(("memories/", "conversations/", "pruned/", "topics/", "MEMORY.md")):
+    if name.endswith(".md") and name.startswith(_OUR_PLACES):
         return "another text repeats it, or the file is unreadable or in conflict"
     return "it is a backup or another program's file, so edit or delete it yourself"

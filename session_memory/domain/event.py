@@ -22,8 +22,8 @@ _ID_BYTES = 8  # enough for the 60 bits of an id
 ID = re.compile(f"[{ID_ALPHABET}]{{{_ID_LENGTH}}}")
 # "- 2026-03-15 Decision: ", which is how a topic's statement starts when it quotes an event verbatim.
 QUOTED_EVENT = re.compile(r"^(?:- )?\d{4}-\d\d-\d\d [^:\n]{1,100}: ", re.M)
-# "[7k2m9x4qbd0e]" or "[7k2m9x4qbd0e, 3f8h1n5rwc6a]"
-_CITATION = re.compile(rf"\[({ID.pattern}(?:, ?{ID.pattern})*)\]")
+# "[7k2m9x4qbd0e]" or "[7k2m9x4qbd0e, 3f8h1n5rwc6a]", which a formatter may wrap, also inside a quotation
+_CITATION = re.compile(rf"\[({ID.pattern}(?:,[\s>]*{ID.pattern})*)\]")
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from session_memory.journal.days import JOURNAL_FOLDERS
-from session_memory.journal.recent import RECOVERED_FOLDER
-from session_memory.journal.workspace import LOCK_FILE, SEARCHED_FOLDERS, Workspace
+from session_memory.journal.workspace import LOCK_FILE, RECOVERED_FOLDER, SEARCHED_FOLDERS, Workspace
 
 _OUR_FOLDERS = ("", *SEARCHED_FOLDERS, RECOVERED_FOLDER)  # "" is the top of the workspace
 _WRITTEN_FOLDERS = (*JOURNAL_FOLDERS, "topics", RECOVERED_FOLDER)

@@ -30,6 +30,7 @@ _HEADING = re.compile(r"##[ \t]+(?P<day>\d{4}-\d\d-\d\d)[ T]+(?P<clock>\d\d:\d\d
 _BULLET = re.compile(r"[-*+][ \t]+\[([^\[\]]+)\](?:[ \t]+|$)(.*)")
 # The same with no-break spaces, as a web page gives it. A later line like that stays content, and keeps the entry's id.
 _FIRST_BULLET = re.compile(r"[-*+][ \t\xa0]+\[([^\[\]]+)\](?:[ \t\xa0]+|$)(.*)")
+_FENCE = re.compile(r"`{3,}|~{3,}")
 # Every control character but the tab and the newline
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 # Those, and an "&" that would be read back as the start of a reference
@@ -118,15 +119,28 @@ def has_text(lines: Sequence[str]) -> bool:
 
 
 def unfenced(lines: Sequence[str]) -> Iterator[int]:
-    """Yield the numbers of the lines that lie outside a person's code fences. One left open ends at our next entry."""
-    is_fenced = False
+    """Yield the numbers of the lines that lie outside a person's code fences.
+
+    A fence that is still open at the end of our next entry, or at the last line, was a slip and encloses nothing.
+    """
+    mark = ""  # of the fence that is open
+    start = 0
+    has_heading = False
     for number, line in enumerate(lines):
-        if line.startswith(("```", "~~~")):
-            is_fenced = not is_fenced
-        elif is_fenced:
-            is_fenced = not _HEADING.match(line)
-        else:
+        fence = _FENCE.match(line)
+        if not mark and not fence:
             yield number
+        elif not mark and fence:
+            mark, start, has_heading = fence[0], number, False
+        elif fence and fence[0].startswith(mark) and fence[0] == line.rstrip():
+            mark = ""
+        elif _HEADING.match(line):
+            has_heading = True
+        elif has_heading and _SEAL.fullmatch(line):
+            yield from range(start, number + 1)
+            mark = ""
+    if mark:
+        yield from range(start, len(lines))
 
 
 def with_former_ids(entries: Sequence[Entry], former: Sequence[Entry]) -> list[Entry]:

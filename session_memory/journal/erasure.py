@@ -4,16 +4,19 @@ import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import groupby
 
 from session_memory.domain import times
 from session_memory.domain.access import Audience
 from session_memory.domain.event import Event, cited_ids
 from session_memory.journal.entry import Entry, format_entry
-from session_memory.journal.reader import read_entries
+from session_memory.journal.reader import read_entries, read_statements
 from session_memory.journal.topics import TopicFile, long_term_entries, topic_path, without_statements
 
 # One line with its line end, so that the lines that stay keep theirs
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n|\Z)")
+# As in an entry's comment, or in an export
+_ID_FIELD = re.compile(r'"id":\s*"(\w+)"')
 _WORD = re.compile(r"[^\W_]+")
 _SHORTEST_SOUGHT = 4  # a shorter text or word occurs almost everywhere, so it is not looked for
 _SHORTEST_ERASED = 12  # a shorter text may occur by chance, so its copies are reported but not erased
@@ -42,11 +45,19 @@ class Erasure:
         ids: Their ids, and that of every entry which rests on one of them.
 
     `as_written` holds the lines of their files that the targets stand in, which may differ from their content.
+    `content_of` gives the content of any entry by its id, or "" if there is none.
     """
 
-    def __init__(self, targets: Sequence[Event], ids: Collection[str], as_written: Iterable[str]) -> None:
+    def __init__(
+        self,
+        targets: Sequence[Event],
+        ids: Collection[str],
+        as_written: Iterable[str],
+        content_of: Callable[[str], str],
+    ) -> None:
         self.targets = targets
         self.ids = ids
+        self._content_of = content_of
         self._quotes = {event.id: _one_line(event.content) for event in targets}
         self._sought = {*self._quotes.values(), *map(_one_line, as_written)}
 
@@ -70,7 +81,8 @@ class Erasure:
 
     def copied_in(self, text: str) -> bool:
         """Tell whether a text holds one of the entries, a quotation of a target, or a statement that cites one."""
-        return any(f'"id":"{id}"' in text for id in self.ids) or self.quoted_in(text) or self.cited_in(text)
+        has_entry = any(id in self.ids for id in _ID_FIELD.findall(text))
+        return has_entry or self.quoted_in(text) or self.cited_in(text)
 
     def cleared_log(self, name: str, text: str, has_topic: Callable[[str], bool], *, keep_targets: bool) -> str:
         """Return a log without the erased entries, and with those that derive from them rewritten.
@@ -79,7 +91,7 @@ class Erasure:
         """
         lines = _LINE.findall(text)
         for entry, added in _with_added_bullets(read_entries(name, text, times.now())):
-            new_events = [self._remainder(each.event, has_topic, keep_targets) for each in (entry, *added)]
+            new_events = [self._remainder(each, has_topic, keep_targets) for each in (entry, *added)]
             if new_events == [each.event for each in (entry, *added)]:
                 continue
             if new_events[0] is None:  # a person's bullets stay, without the tags that they had from the entry
@@ -121,8 +133,21 @@ class Erasure:
         flat = _one_line(text)
         for quote in sorted((self._quotes[event.id] for event in sources), key=len, reverse=True):
             if len(quote) >= _SHORTEST_ERASED and quote in flat:
-                text = re.sub(r"\s+".join(map(re.escape, quote.split())), _PURGED, text)
+                text = self._without_quote(text, quote)
         return text
+
+    def _without_quote(self, text: str, quote: str) -> str:
+        """A statement is spared if it cites another event that has these words too, since it has them from there."""
+        spared: set[int] = set()
+        for event, span, *_ in read_statements("topics/text.md", text, times.now()):
+            if any(quote in _one_line(self._content_of(id)) for id in cited_ids(event.content)):
+                spared.update(span)
+        pattern = re.compile(r"\s+".join(map(re.escape, quote.split())))
+        parts = []
+        for is_spared, run in groupby(enumerate(_LINE.findall(text)), key=lambda line: line[0] in spared):
+            part = "".join(line for _, line in run)
+            parts.append(part if is_spared else pattern.sub(_PURGED, part))
+        return "".join(parts)
 
     def _gives_away(self, file: TopicFile, is_derived: bool) -> bool:
         """Tell whether a topic's description still says something that only the events said."""
@@ -131,9 +156,11 @@ class Erasure:
         only_there = words_of(file.description) - words_of(file.parts.shown())
         return any(has_word(self.words, word) for word in only_there if len(word) >= _SHORTEST_SOUGHT)
 
-    def _remainder(self, event: Event, has_topic: Callable[[str], bool], keep_targets: bool) -> Event | None:
+    def _remainder(self, entry: Entry, has_topic: Callable[[str], bool], keep_targets: bool) -> Event | None:
         """Return what stays of an entry, if anything."""
-        if event.id in self.ids:
+        event = entry.event
+        is_torn_copy = entry.is_damaged and any(id in self.ids for id in entry.former_ids)
+        if event.id in self.ids or is_torn_copy:
             return event if keep_targets and event.id in self._quotes else None
         if not event.purged and any(id in self.ids for id in event.retracts):
             return replace(event, content="Forgotten")  # the reason often repeats the text

@@ -34,10 +34,12 @@ def mended_entries(name: str, lines: Sequence[str], gap: Gap, when: datetime) ->
         if seal is None:
             continue
         above = [*lines[start:number], lines[number][: seal.start()]]
-        for entry in _mended(name, above, start, lines[number][seal.end() :], when):
+        stop = _end_of_comment(lines, number)
+        comment = " ".join(line.strip() for line in (lines[number][seal.end() :], *lines[number + 1 : stop]))
+        for entry in _mended(name, above, start, comment, when):
             when = entry.event.timestamp
-            yield entry
-        start = number + 1
+            yield entry._replace(lines=range(entry.lines.start, stop)) if entry.is_damaged else entry
+        start = stop
 
 
 def links_in(name: str, lines: Iterable[str], when: datetime) -> Iterator[Entry]:
@@ -48,6 +50,18 @@ def links_in(name: str, lines: Iterable[str], when: datetime) -> Iterator[Entry]
             continue
         for event, span, *_ in _mended(name, [""], number, seal.string[seal.end() :], when):
             yield Entry(event, span)
+
+
+def _end_of_comment(lines: Sequence[str], start: int) -> int:
+    """Return the line after a comment, which an editor may have wrapped. One that is not closed has a single line."""
+    for number in range(start, len(lines)):
+        line = lines[number].translate(_STRAIGHT_QUOTES)
+        is_other_text = not line.strip() or "<!--" in line or _SEAL.search(line) or _BULLET.match(line)
+        if number > start and is_other_text:
+            break
+        if "-->" in line:
+            return number + 1
+    return start + 1
 
 
 def _mended(name: str, above: Sequence[str], first_line: int, comment: str, when: datetime) -> list[Entry]:

@@ -11,6 +11,7 @@ from session_memory.journal import conflicts
 from session_memory.journal.days import JOURNAL_FOLDERS, DayFile
 from session_memory.journal.entry import Entry, Gap, gaps_with_text, sealed_entries, split_lines, with_former_ids
 from session_memory.journal.mending import mended_entries
+from session_memory.journal.workspace import RECENT_FILE, RECOVERED_FOLDER
 
 if TYPE_CHECKING:
     from session_memory.journal.foreign.file import ForeignFile
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 _OUR_HEADER = re.compile(r"---\ndate: \d{4}-\d\d-\d\d\nformat: 1\n---")
 _OUR_HEADER_LINES = 4
 _BYTE_ORDER_MARK = "\ufeff"
+_OUR_PLACES = (*JOURNAL_FOLDERS, RECENT_FILE, RECOVERED_FOLDER)  # elsewhere, a comment like ours is only quoted
 
 _Reader = Callable[[str, Sequence[str], datetime], list[Entry]]
 
@@ -66,7 +68,7 @@ def _log_entries(name: str, lines: Sequence[str], modified: datetime) -> list[En
     entries = _in_order([*sealed, *file.entries_around(sealed)])
 
     mended: list[Entry] = []
-    if name.partition("/")[0] in JOURNAL_FOLDERS:
+    if name.partition("/")[0] in _OUR_PLACES:
         for gap in gaps:
             mended += mended_entries(name, lines, gap, gap.after or start_of_file(name, modified))
     if not mended:

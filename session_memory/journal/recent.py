@@ -13,12 +13,10 @@ from session_memory.domain.event import Event
 from session_memory.journal.conflicts import has_conflict, sides
 from session_memory.journal.entry import format_entry, split_lines
 from session_memory.journal.reader import read_entries
-from session_memory.journal.workspace import RECENT_FILE, Workspace
+from session_memory.journal.workspace import RECENT_FILE, RECOVERED_FOLDER, Workspace
 from session_memory.system.files import replace_file
 
 _log = logging.getLogger(__name__)
-
-RECOVERED_FOLDER = "recovered"
 
 _TITLE = "# Recent Events - Last 24 Hours"
 _LONGEST_CONTENT = 4_000  # the view is rewritten at every write, so it has to stay small
@@ -129,8 +127,9 @@ def _split_by_author(text: str) -> tuple[str, list[Event]]:
     lines = text.split("\n")
     our_lines: list[str] = []
     their_events = []
-    for event, span, *_ in read_entries(RECENT_FILE, text, times.now()):
-        is_sealed = f'"id":"{event.id}"' in lines[span[-1]]
+    for entry in read_entries(RECENT_FILE, text, times.now()):
+        event, span = entry.event, entry.lines
+        is_sealed = entry.is_damaged or f'"id":"{event.id}"' in lines[span[-1]]
         if is_sealed:
             our_lines += lines[span.start : span.stop]
         else:

@@ -26,6 +26,7 @@ _MARKER = re.compile(r"\s*<!--\s*session-memory\s+(begin|end)\b.*-->\s*")
 _PATH = re.compile(
     r"topics/(?:(?P<group>members|projects)/(?P<owner>[^/]+)/|(?P<org>org)/)?(?P<name>.+)\.md", re.I | re.S
 )
+_TABLE_RULE = re.compile(r"\s*\|[ :|]*-[ :|-]*")  # "|---|:-:|"
 _OUR_KEYS = ("name", "description", "project", "cites")  # of a topic's front matter
 # Capitals are escaped too: to most laptops' disks, Ada and ada are one folder.
 _ESCAPED_IN_FOLDER = re.compile(r"[^a-z0-9_-]")
@@ -83,13 +84,15 @@ class TopicFile:
         """Read a topic from the text of its file. Any text is accepted."""
         lines = split_lines(text)
         values, body_start = split_front_matter(lines)
+        parts = Parts.split(lines[body_start:])
+        cites = values.get("cites", "") if body_start else _cites_in_broken_header(parts)
         return cls(
             path=path,
             description=_one_line(values.get("description")),
             project=_one_line(values.get("project")) or None,
-            cites=tuple(ID.findall(str(values.get("cites", "")))),
+            cites=tuple(ID.findall(str(cites))),
             header=lines[1 : body_start - 1] if body_start else [],
-            parts=Parts.split(lines[body_start:]),
+            parts=parts,
         )
 
     @property
@@ -199,15 +202,35 @@ def without_statements(text: str, is_gone: Callable[[str], bool]) -> str:
     if not gone:
         return text
     dropped: set[int] = set()
-    for event, lines, *_ in read_statements("topics/text.md", text, times.now()):
-        if gone.intersection(cited_ids(event.content)):
-            dropped.update(lines)
+    lines = split_lines(text)
+    for statement in read_statements("topics/text.md", text, times.now()):
+        if gone.intersection(cited_ids(statement.event.content)):
+            dropped.update(_lines_resting_on(gone, statement, lines))
     kept = []
-    for number, line in enumerate(split_lines(text)):
+    for number, line in enumerate(lines):
         # A heading can cite too, and its line belongs to no statement.
         if number not in dropped and gone.isdisjoint(cited_ids(line)):
             kept.append(line)
     return "\n".join(kept)
+
+
+def _lines_resting_on(ids: set[str], statement: Entry, lines: Sequence[str]) -> Sequence[int]:
+    """Return all lines of a statement, unless it is a table in which only single rows cite the ids."""
+    rows = {}
+    for number in statement.lines:
+        line = lines[number].strip()
+        is_header = any(map(_TABLE_RULE.fullmatch, lines[number + 1 : number + 2]))
+        if line.startswith("|") and not is_header and ids.intersection(cited_ids(line)):
+            rows[number] = line
+    rest = [line for line in statement.event.content.split("\n") if line.strip() not in rows.values()]
+    return list(rows) if ids.isdisjoint(cited_ids("\n".join(rest))) else statement.lines
+
+
+def _cites_in_broken_header(parts: Parts) -> str:
+    """Without them, a slip in the front matter would bring back a text whose sources were forgotten."""
+    if not parts.ours:
+        return ""
+    return " ".join(line for line in parts.before if line.lstrip().startswith("cites:"))
 
 
 def _without_markers(lines: Sequence[str]) -> list[str]:

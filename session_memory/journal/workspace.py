@@ -18,6 +18,7 @@ from session_memory.system.settings import read_object
 SEARCHED_FOLDERS = ("memories", "memory", "conversations", "pruned", "topics")
 MEMORY_FILE = "MEMORY.md"
 RECENT_FILE = "RECENT_EVENTS.md"
+RECOVERED_FOLDER = "recovered"  # holds copies of that file as a person had edited it
 LOCK_FILE = ".lock"
 CHANGES_FILE = ".changes"
 BLOT = b"\0"  # stands in that file for names that were taken out

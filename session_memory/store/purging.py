@@ -18,7 +18,7 @@ from session_memory.journal.entry import split_lines
 from session_memory.journal.erasure import Erasure, has_word, words_of
 from session_memory.journal.reader import read_entries
 from session_memory.journal.topics import TopicFile, is_long_term, topic_path
-from session_memory.journal.workspace import MEMORY_FILE, Workspace
+from session_memory.journal.workspace import MEMORY_FILE, RECOVERED_FOLDER, Workspace
 from session_memory.store.topics import loose_name
 
 _PLAIN_NAME = "notes"  # of a topic whose whole name came from a purged tag
@@ -35,7 +35,7 @@ class Purge:
         former = [id for id, current in catalog.graph.renamed.items() if doomed.issuperset(current)]
         targets = [catalog.event(row) for row in catalog.rows_of(ids)]
         self._own_files = {file_of(event) for event in targets}
-        self._erasure = Erasure(targets, doomed.union(former), self._as_written(ids))
+        self._erasure = Erasure(targets, doomed.union(former), self._as_written(ids), self._content_of)
 
     def erase(self) -> None:
         """Rewrite the files. The targets themselves go last, since a second run needs their text to find the rest."""
@@ -66,7 +66,7 @@ class Purge:
             except StorageError:
                 names.add(name)
                 continue
-            if self._erasure.copied_in(text):
+            if self._erasure.copied_in(text.replace("\0", "")):  # UTF-16 puts one beside each Latin letter
                 names.add(name)
         return sorted(names)
 
@@ -77,6 +77,10 @@ class Purge:
             for event, span, *_ in read_entries(name, text, times.now()):
                 if event.id in ids:
                     yield "\n".join(lines[span.start : span.stop])
+
+    def _content_of(self, id: str) -> str:
+        row = self._catalog.row_of.get(id)
+        return "" if row is None else self._catalog.event(row).content
 
     def _is_concerned(self, name: str) -> bool:
         return name in self._own_files or self._erasure.concerns(self._text_to_clear(name))
@@ -95,7 +99,7 @@ class Purge:
     def _clear_log(self, name: str, *, keep_targets: bool) -> None:
         text = self._text_to_clear(name)
         cleared = self._erasure.cleared_log(name, text, self._has_topic, keep_targets=keep_targets)
-        if name.startswith(recent.RECOVERED_FOLDER):  # all of it is a copy of a view
+        if name.startswith(RECOVERED_FOLDER):  # all of it is a copy of a view
             cleared = self._erasure.scrubbed(cleared, self._erasure.targets)
         if cleared != text:
             self._workspace.replace(name, cleared)

@@ -7,7 +7,7 @@ import pytest
 
 from session_memory import Memory
 from session_memory.journal import workspace as workspace_module
-from tests.support import contents, rescan, words
+from tests.support import contents, rescan, text_of, words
 from tests.team.test_access import as_member
 
 DAMAGE = {
@@ -20,6 +20,10 @@ DAMAGE = {
     "times impossible": lambda text: re.sub(r"(?m)^(## \S+) \d\d", r"\1 99", text),
     "comments joined to the line above": lambda text: text.replace("\n<!--", " <!--"),
     "comments wrapped": lambda text: text.replace("<!-- ", "<!--\n"),
+    "comments wrapped inside": lambda text: text.replace('"offset":', '"offset":\n').replace(" -->", "\n-->"),
+    "a fence left open above lost headings": lambda text: re.sub(r"(?m)^## .*\n", "", text).replace(
+        "---\n\n", "---\n\n```\nmine\n\n"
+    ),
     "comments unclosed": lambda text: text.replace(" -->", ""),
     "comments without spaces": lambda text: text.replace("<!-- ", "<!--").replace(" -->", "-->"),
     "quotes curled": lambda text: re.sub(r'"([^"]*)"', r"“\1”", text),
@@ -52,6 +56,43 @@ def test_damaged_entries_still_count(memory, damage, timestamp):
     assert words(as_member(memory, "root"), "job") == []
     assert words(as_member(memory, "ada"), "job") == ["I am looking for a job"]
     assert "damaged entry" in memory.warnings()[0]
+
+
+def test_a_wrapped_comment_is_read_and_purged_whole(memory):
+    event = memory.record("Context", "The client is zanzibarquartz", project="web shop")
+    path = memory.workspace / event.source.partition(":")[0]
+    path.write_text(path.read_text().replace("web shop", "web\nshop"))
+    rescan(memory)
+    assert [(hit.event.id, hit.event.project) for hit in memory.query()] == [(event.id, "web shop")]
+    assert memory.purge(event.id) == [] and memory.query() == [] and memory.warnings() == []
+
+
+@pytest.mark.parametrize("damage", DAMAGE.values(), ids=DAMAGE)
+def test_damaged_entries_of_the_recent_file_are_not_taken_for_typed_ones(workspace, memory, damage):
+    event = memory.record("Context", "The client is zanzibarquartz")
+    as_member(memory, "ada").record("Context", "I am looking for a job")
+    path = workspace / "RECENT_EVENTS.md"
+    path.write_text(damage(path.read_text()), encoding="utf-8")
+    memory.forget(event.id)
+    assert words(as_member(memory, "root"), "job or client") == []
+    assert memory.purge(event.id) == []
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [lambda text: re.sub("(?m)^", "  ", text), lambda text: text.replace("name:", "note: a: b\nname:")],
+    ids=["indented", "no YAML"],
+)
+def test_a_topic_with_a_broken_header_still_falls_with_its_source(workspace, memory, damage):
+    event = memory.record("Context", "The client is zanzibarquartz")
+    memory.write_topic("sales", "We signed zanzibarquartz", cites=event.id)
+    memory.forget(event.id)
+    path = workspace / "topics/sales.md"
+    path.write_text(damage(path.read_text()))
+    rescan(memory)
+    assert words(memory, "zanzibarquartz") == [] and "zanzibarquartz" not in str(memory.topics())
+    memory.purge(event.id)
+    assert "zanzibarquartz" not in text_of(workspace)
 
 
 def test_a_comment_that_has_lost_all_its_text_still_counts(memory):

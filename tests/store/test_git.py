@@ -74,6 +74,8 @@ def test_a_retraction_inside_a_conflict_holds(memory, git, diverge):
     "text",
     [
         "Git writes this:\n```\n<<<<<<< HEAD\nours\n=======\ntheirs\n>>>>>>> other\n```",
+        "In Markdown:\n````md\n```\n<<<<<<< HEAD\nours\n=======\ntheirs\n>>>>>>> other\n```\n````",
+        "In a log:\n~~~\n## 2026-03-15 10:30:00\n```\n<<<<<<< HEAD\n=======\ntheirs\n>>>>>>> other\n~~~",
         "Ours\n=======\n\ntheirs >>>>>>> is shifted",
         "A mail said\n>>>>>>> theirs is the better plan",
         "A mail said\n>>>>>>>> Whose?\n>>>>>>> theirs\n>>>>>> Agreed",

@@ -40,6 +40,44 @@ def test_another_members_text_that_cites_the_event_is_erased(memory, tmp_path):
     assert contents(memory.topics()) == ["- [purged], so smile"] and traces(tmp_path) == []
 
 
+def test_a_statement_that_has_the_words_from_another_event_stays(memory):
+    event = memory.record("Decision", "Use PostgreSQL")
+    longer = memory.record("Decision", "Use PostgreSQL 16 for the ledger")
+    other = memory.record("Decision", "Back up nightly")
+    kept = f"- Use PostgreSQL 16 for the ledger [{longer.id}]"
+    memory.write_topic("db", f"{kept}\n- Use PostgreSQL, with backups [{other.id}]")
+    assert "topics/db.md" in memory.purge(event.id)
+    assert contents(memory.topics()) == [f"{kept}\n- [purged], with backups [{other.id}]"]
+
+
+@pytest.mark.parametrize("change", ["forget", "purge"])
+@pytest.mark.parametrize("start", ["- ", "> "])
+def test_a_wrapped_citation_counts(memory, write, change, start):
+    event, other = memory.record("Context", SECRET), memory.record("Context", "Refunds take two days")
+    wrap = ",\n" + start.replace("-", " ")
+    write("topics/sales.md", f"{start}We signed zanzibarquartz [{other.id}{wrap}{event.id}]\n\nOpen daily\n")
+    rescan(memory)
+    getattr(memory, change)(event.id)
+    assert contents(memory.topics()) == ["Open daily"]
+
+
+def test_a_table_loses_only_the_rows_that_cite_the_event(workspace, memory, write):
+    event = memory.record("Context", SECRET)
+    rest = "| what | who |\n|---|---|\n| mail | Acme |\n"
+    write("topics/row.md", f"{rest}| pay | zanzibarquartz [{event.id}] |\n")
+    write("topics/whole.md", f"Mine\n\n{rest.replace('who', f'who [{event.id}]')}")
+    rescan(memory)
+    memory.purge(event.id)
+    assert text_of(workspace, "topics/row.md") == rest and text_of(workspace, "topics/whole.md").split() == ["Mine"]
+
+
+def test_an_export_and_a_copy_in_utf_16_are_named(workspace, memory, write, run):
+    event = memory.record("Context", 'The client is "zanzibarquartz"')
+    write("export.jsonl", run("export").stdout)
+    write("memories/old.md.bak", text_of(workspace, "memories/*").encode("utf-16"))
+    assert memory.purge(event.id) == ["export.jsonl", "memories/old.md.bak"]
+
+
 def test_an_earlier_summary_cannot_derive_from_the_event(memory):
     memory.save_session(f"{SECRET}, they said.")
     event = memory.record("Context", SECRET, timestamp="2100-01-01")

@@ -21,7 +21,8 @@ def test_a_purge_reaches_later_summaries_on_the_hub_but_no_earlier_one(machine, 
     monkeypatch.setenv("SESSION_MEMORY_SHARED_PROJECTS", "atlas")
     ada, eve, squatted = machine("ada"), sql("bo"), "3fa9c1d27b4e"
     event = ada.share("Lives at 5 Elm Street", timestamp="1h")
-    ada.save_session(f"Lives at 5 Elm Street, we heard\n- Moved [{event.id}]\n- Fixed [{squatted}]", project="atlas")
+    moved = f"- Moved [{event.id},\n  7k2m9x4qbd0e]"
+    ada.save_session(f"Lives at 5 Elm Street, we heard\n{moved}\n- Fixed [{squatted}]", project="atlas")
     ada.sync()
     ada.purge(event.id)
     ada.sync()

@@ -7,7 +7,7 @@ CREATE OR REPLACE FUNCTION erase() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = session_memory, pg_temp AS $$
 DECLARE
     target entries := (SELECT entry FROM entries entry WHERE id = new.retracts[1]);
-    citation text := '^.*\[(\w{12}, ?)*' || target.id || '(, ?\w{12})*\].*$';
+    citation text := '^.*\[(\w{12},[\s>]*)*' || target.id || '(,[\s>]*\w{12})*\].*$';
 BEGIN
     -- Only what came later can derive from it. Otherwise one could purge any text by first posting it oneself.
     UPDATE entries SET erased = true, content = '', details = '{}'
