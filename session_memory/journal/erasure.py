@@ -10,8 +10,8 @@ from session_memory.domain import times
 from session_memory.domain.access import Audience
 from session_memory.domain.event import Event, cited_ids
 from session_memory.journal.entry import Entry, format_entry
-from session_memory.journal.reader import read_entries, read_statements
-from session_memory.journal.topics import TopicFile, long_term_entries, topic_path, without_statements
+from session_memory.journal.reader import read_entries
+from session_memory.journal.topics import TopicFile, long_term_entries, statements_in, topic_path, without_statements
 
 # One line with its line end, so that the lines that stay keep theirs
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n|\Z)")
@@ -139,7 +139,7 @@ class Erasure:
     def _without_quote(self, text: str, quote: str) -> str:
         """A statement is spared if it cites another event that has these words too, since it has them from there."""
         spared: set[int] = set()
-        for event, span, *_ in read_statements("topics/text.md", text, times.now()):
+        for event, span, *_ in statements_in(text):
             if any(quote in _one_line(self._content_of(id)) for id in cited_ids(event.content)):
                 spared.update(span)
         pattern = re.compile(r"\s+".join(map(re.escape, quote.split())))

@@ -196,6 +196,11 @@ def long_term_entries(name: str, text: str, modified: datetime) -> list[Entry]:
     return entries
 
 
+def statements_in(text: str) -> list[Entry]:
+    """Return the statements of a derived text, whatever file it is from. Only their contents and lines count."""
+    return read_statements("topics/text.md", text, times.now())
+
+
 def without_statements(text: str, is_gone: Callable[[str], bool]) -> str:
     """Return derived text less each statement that cites an event for whose id `is_gone` is true."""
     gone = set(filter(is_gone, cited_ids(text)))
@@ -203,27 +208,29 @@ def without_statements(text: str, is_gone: Callable[[str], bool]) -> str:
         return text
     dropped: set[int] = set()
     lines = split_lines(text)
-    for statement in read_statements("topics/text.md", text, times.now()):
-        if gone.intersection(cited_ids(statement.event.content)):
-            dropped.update(_lines_resting_on(gone, statement, lines))
+    for statement in statements_in(text):
+        if _cites_outside_rows(statement, gone, lines):
+            dropped.update(statement.lines)
     kept = []
     for number, line in enumerate(lines):
-        # A heading can cite too, and its line belongs to no statement.
+        # A heading or a table's row that cites goes by itself.
         if number not in dropped and gone.isdisjoint(cited_ids(line)):
             kept.append(line)
     return "\n".join(kept)
 
 
-def _lines_resting_on(ids: set[str], statement: Entry, lines: Sequence[str]) -> Sequence[int]:
-    """Return all lines of a statement, unless it is a table in which only single rows cite the ids."""
-    rows = {}
+def _cites_outside_rows(statement: Entry, ids: set[str], lines: Sequence[str]) -> bool:
+    """Tell whether a statement cites one of the ids as a whole, and not just in single rows of a table."""
+    if ids.isdisjoint(cited_ids(statement.event.content)):
+        return False
+    rows = set()
     for number in statement.lines:
         line = lines[number].strip()
         is_header = any(map(_TABLE_RULE.fullmatch, lines[number + 1 : number + 2]))
         if line.startswith("|") and not is_header and ids.intersection(cited_ids(line)):
-            rows[number] = line
-    rest = [line for line in statement.event.content.split("\n") if line.strip() not in rows.values()]
-    return list(rows) if ids.isdisjoint(cited_ids("\n".join(rest))) else statement.lines
+            rows.add(line)
+    rest = [line for line in statement.event.content.split("\n") if line.strip() not in rows]
+    return not ids.isdisjoint(cited_ids("\n".join(rest)))
 
 
 def _cites_in_broken_header(parts: Parts) -> str:

@@ -41,8 +41,9 @@ def _redacted_value(key: str, value: object) -> object:
         return [_redacted_value(key, item) for item in value]
     if not isinstance(value, str):
         return value
+    masked = redacted(value)  # by itself first, since some rules hold only at the start of a line
     opening = f"{key}: "
-    return redacted(opening + redacted(value)).removeprefix(opening)
+    return redacted(opening + masked).removeprefix(opening)
 
 
 def _is_switched_off() -> bool:
