@@ -12,7 +12,6 @@ from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from itertools import product
-from operator import itemgetter
 from pathlib import Path
 from statistics import mean, median
 from typing import NamedTuple, TextIO
@@ -21,23 +20,12 @@ import click
 from platformdirs import user_cache_path
 
 from benchmarks import chart
-from benchmarks.peers import CONTESTANTS, DEPTH, Contestant, Event, SessionMemory
+from benchmarks.data_sets import DataSet, read_sets
+from benchmarks.peers import CONTESTANTS, DEPTH, Contestant, SessionMemory
 from benchmarks.stdio import BenchmarkError, Scratch, scratch, timed
 
 Samples = dict[str, list[float]]
 Figures = dict[str, dict[str, float]]
-
-
-class Question(NamedTuple):
-    question: str
-    evidence: list[str]
-    kind: str
-
-
-class DataSet(NamedTuple):
-    name: str
-    events: list[Event]
-    questions: list[Question]
 
 
 class Column(NamedTuple):
@@ -60,23 +48,6 @@ COLUMNS = {
 }
 
 
-def read_sets(folder: Path) -> list[DataSet]:
-    sets = []
-    for path in sorted(folder.glob("*.json")):
-        try:
-            data = json.loads(path.read_text(encoding="utf-8-sig"))
-            events = [Event(*itemgetter(*Event._fields)(each)) for each in data["events"]]
-            questions = [Question(*itemgetter(*Question._fields)(each)) for each in data["questions"]]
-        except (ValueError, KeyError, TypeError) as error:
-            raise BenchmarkError(f"{path} is not a data set ({error!r}). --help gives the shape.") from None
-        if not (events and questions and all(question.evidence for question in questions)):
-            raise BenchmarkError(f"{path} needs events, questions, and evidence for every question.")
-        sets.append(DataSet(path.stem, events, questions))
-    if not sets:
-        raise BenchmarkError(f"{folder} has no .json files. --help says what they hold.")
-    return sets
-
-
 def score(found: Sequence[str], evidence: Iterable[str]) -> dict[str, float]:
     wanted = set(evidence)
     return {
@@ -97,8 +68,9 @@ def measure(contestant: Contestant, data: DataSet, place: Scratch, keys: dict[st
             shared["record"].append(took)
 
     by_mode: dict[str, Samples] = {mode: defaultdict(list) for mode in contestant.modes}
-    family = data.name.split("-")[0].lower()
-    for (mode, samples), question in product(by_mode.items(), data.questions):
+    family = data.family
+    answerable = [question for question in data.questions if question.evidence]
+    for (mode, samples), question in product(by_mode.items(), answerable):
         ids, took = timed(contestant.query, client, question.question, mode)
         samples["query"].append(took)
         for name, value in score([keys[each] for each in ids], question.evidence).items():

@@ -8,20 +8,13 @@ import shutil
 import subprocess
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from huggingface_hub import hf_hub_download
 
+from benchmarks.data_sets import Event
 from benchmarks.stdio import BenchmarkError, Client, Scratch
 
 DEPTH = 10
-
-
-class Event(NamedTuple):
-    key: str
-    session: str
-    timestamp: str
-    content: str
 
 
 class Contestant:

@@ -15,7 +15,8 @@ from statistics import median
 
 import click
 
-from benchmarks.compare import Samples, read_sets
+from benchmarks.compare import Samples
+from benchmarks.data_sets import read_sets
 from benchmarks.stdio import BenchmarkError, Scratch, scratch, timed
 
 _BARE_SERVER = """
