@@ -1,25 +1,37 @@
 """Text as search terms. Entries and queries pass through the same rules, so they meet on the same terms."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import zip_longest
 
 from session_memory.domain.exact import readings
+from session_memory.domain.function_words import (
+    ENGLISH_STOP_WORDS,
+    function_words,
+    spelling,
+    unspaced_function_words,
+)
 from session_memory.domain.invisible import with_whole_words
+from session_memory.domain.languages import ENGLISH, STEMMED_LATIN, language_of, language_of_entry
+from session_memory.domain.scripts import script_language
+from session_memory.domain.stemmers import latin_stems
 from session_memory.domain.tokenizer import (
     TOKEN,
     UNSPACED,
     WORD,
     character_pairs,
     identifier_term,
+    plain_words,
     token_terms,
 )
-from session_memory.domain.word_forms import bare, fold
+from session_memory.domain.word_forms import MAX_STEMMED_LENGTH, bare, fold
 
-VERSION = 2  # Raise it whenever `terms` changes, so that older indexes are rebuilt.
+VERSION = 3  # Raise it whenever `indexed_terms` changes, so that older indexes are rebuilt.
 MAX_QUERY_TERMS = 256  # each term is looked up in the index, so this bounds the work of a very long query
+# Marks the entries that are not in English. No token holds an angle bracket, so no query can ask for a marker.
+NOT_ENGLISH = "<not-english>"
 
 # A piece is what stands between white space. Most pieces recur, so their terms are cached. Long ones seldom do, and
 # would make the cache's size unbounded.
@@ -27,11 +39,6 @@ _CACHED_PIECES = 65_536
 _MAX_CACHED_LENGTH = 40
 
 _ACRONYM_LENGTH = 2  # in capitals, a word this long is no stop word: US and IT are not "us" and "it"
-_STOP_WORD_LIST = """a about am an and any are aren't as at be been being but by can can't could did didn't do does
-    doesn't doing don't for from had has have having he her hers him his how i if in into is isn't it its me my of on
-    or our ours she should so some than that the their theirs them then there these they this those to too us very was
-    wasn't we were what when where which while who whom whose why will with would you your yours"""
-_STOP_WORDS = frozenset(_STOP_WORD_LIST.split())
 
 # The words in "red fox", “red fox” or „red fox“.
 _QUOTED = re.compile(r'["“„]([^"“”„]*+)["”“]')
@@ -49,37 +56,67 @@ class Query:
         terms: Its distinct terms, in order.
         identifiers: Those of its terms that name one thing exactly, such as a function or a ticket.
         phrases: The texts that it puts in double quotes.
+        forms: For a term, the stems of its word in other languages. An entry that holds one of them holds the term.
     """
 
     terms: tuple[str, ...]
     identifiers: tuple[str, ...]
     phrases: tuple[str, ...]
+    forms: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
 
 def terms(text: str) -> list[str]:
-    """Return the terms to index for a text, with repeats."""
+    """Return the terms of a text, with repeats. A word has the same terms in whatever language it stands."""
     return [term for piece in text.split() for term in _piece_terms(piece)]
 
 
-def parse_query(text: str) -> Query:
-    """Read a query. Balanced double quotes are its only syntax, and stop words count only if there is nothing else."""
+def indexed_terms(text: str) -> list[str]:
+    """Return the terms to index for an entry: its `terms` and, if it is not English, its markers and stems.
+
+    The stems of a Latin-script language have a namespace, as in "de:rechnung", so they never meet English words.
+    """
+    found = terms(text)
+    language = language_of_entry(text)
+    if language != ENGLISH:
+        found.append(NOT_ENGLISH)
+    if language in STEMMED_LATIN:
+        found.append(language_term(language))
+        for piece in text.split():
+            found += _piece_forms(piece, language)
+    return found
+
+
+def language_term(language: str) -> str:
+    """Return the marker of the entries in one of the `STEMMED_LATIN` languages."""
+    return f"<{language}>"
+
+
+def parse_query(text: str, languages: Iterable[str] = ()) -> Query:
+    """Read a query. Balanced double quotes are its only syntax, and stop words count only if there is nothing else.
+
+    `languages` names the Latin-script languages in which to give the `forms` of its words.
+    """
     found: list[str] = []
     identifiers: set[str] = set()
+    words: list[str] = []
     searched = with_whole_words(text)
+    own_language = language_of(searched)
     for token in TOKEN.finditer(searched):
         word = token[0]
         if token["unspaced"]:
             found += _unspaced_query_terms(word)
-        elif not _is_stop_word(word):
+        elif not _is_stop_word(word, own_language):
             found += token_terms(word)
             identifier = identifier_term(word)
             if identifier:
                 identifiers.add(identifier)
+            else:
+                words.append(word)
     if not found:
         found = terms(searched)
     kept = tuple(dict.fromkeys(found))[:MAX_QUERY_TERMS]
     kept_identifiers = tuple(term for term in kept if term in identifiers)
-    return Query(kept, kept_identifiers, _quoted_phrases(text))
+    return Query(kept, kept_identifiers, _quoted_phrases(text), _query_forms(words, kept, languages))
 
 
 def has_phrase(text: str, phrase: str) -> bool:
@@ -91,9 +128,11 @@ def has_phrase(text: str, phrase: str) -> bool:
 
 def matches(text: str, query: str) -> list[tuple[int, int]]:
     """Return the sorted, non-overlapping spans of the words in the text that match the query."""
-    wanted = set(parse_query(query).terms)
+    language = language_of_entry(text)
+    parsed = parse_query(query, [language])
+    wanted = set(parsed.terms).union(*parsed.forms.values())
     spans: list[tuple[int, int]] = []
-    for start, end in _matching_spans(text, wanted):
+    for start, end in _matching_spans(text, wanted, language):
         if spans:
             last_start, last_end = spans[-1]
             if start <= last_end:
@@ -124,17 +163,60 @@ def _analyse(piece: str) -> tuple[str, ...]:
 _analyse_cached = lru_cache(maxsize=_CACHED_PIECES)(_analyse)
 
 
+def _piece_forms(piece: str, language: str) -> tuple[str, ...]:
+    if language not in STEMMED_LATIN:
+        return ()
+    if len(piece) <= _MAX_CACHED_LENGTH:
+        return _forms_cached(piece, language)
+    return _forms(piece, language)
+
+
+def _forms(piece: str, language: str) -> tuple[str, ...]:
+    """Return the stems, each in the language's namespace, of the Latin words that are not its function words."""
+    found = []
+    for word in plain_words(piece):
+        for part in re.split("['’]", word):  # "l'entreprise" is a form of "entreprise"
+            if len(part) > 1 and not script_language(part) and spelling(part) not in function_words(language):
+                found += [f"{language}:{stem}" for stem in latin_stems(part, language)]
+    return tuple(found)
+
+
+_forms_cached = lru_cache(maxsize=_CACHED_PIECES)(_forms)
+
+
+def _query_forms(tokens: list[str], kept: tuple[str, ...], languages: Iterable[str]) -> dict[str, tuple[str, ...]]:
+    stemmed = [language for language in languages if language in STEMMED_LATIN]
+    if not stemmed:
+        return {}
+    words = dict.fromkeys(word for token in tokens for word in plain_words(token))
+    forms: dict[str, tuple[str, ...]] = {}
+    for word in list(words)[:MAX_QUERY_TERMS]:
+        term = token_terms(word)[0]
+        stems = [stem for language in stemmed for stem in _piece_forms(word, language)]
+        if stems and term in kept:
+            forms[term] = tuple(dict.fromkeys([*forms.get(term, ()), *stems]))
+    return forms
+
+
 def _unspaced_query_terms(run: str) -> list[str]:
+    """Return the pairs of a run, less those made of function words alone. A lone character stands for itself."""
     folded = fold(run)
-    if len(folded) > 1:
-        return character_pairs(folded)
-    return [folded]
+    grammar = {position for word in unspaced_function_words(folded) for position in word}
+    if len(folded) == 1:
+        return [] if grammar else [folded]
+    pairs = character_pairs(folded)
+    return [pair for start, pair in enumerate(pairs) if not {start, start + 1} <= grammar]
 
 
-def _is_stop_word(word: str) -> bool:
+def _is_stop_word(word: str, query_language: str) -> bool:
+    if len(word) > MAX_STEMMED_LENGTH:
+        return False
     if word.isupper() and len(word) == _ACRONYM_LENGTH:
         return False
-    return bare(word) in _STOP_WORDS
+    if bare(word) in ENGLISH_STOP_WORDS:
+        return True
+    language = script_language(word) or query_language
+    return language != ENGLISH and spelling(word) in function_words(language)
 
 
 def _quoted_phrases(text: str) -> tuple[str, ...]:
@@ -146,15 +228,16 @@ def _words_only(text: str) -> str:
     return " ".join(_PHRASE_UNIT.findall(fold(text)))
 
 
-def _matching_spans(text: str, wanted: set[str]) -> Iterator[tuple[int, int]]:
+def _matching_spans(text: str, wanted: set[str], language: str) -> Iterator[tuple[int, int]]:
     """Yield, in order, the spans that have a wanted term. They may overlap."""
     for piece in re.finditer(r"\S+", text):
-        if wanted.isdisjoint(_piece_terms(piece[0])):  # the cache rules most pieces out
+        held = _piece_terms(piece[0]) + _piece_forms(piece[0], language)
+        if wanted.isdisjoint(held):  # the cache rules most pieces out
             continue
         for token in TOKEN.finditer(text, piece.start(), piece.end()):
             if token["unspaced"]:
                 yield from _matching_characters(text, token, wanted)
-            elif not wanted.isdisjoint(token_terms(token[0])):
+            elif not wanted.isdisjoint([*token_terms(token[0]), *_piece_forms(token[0], language)]):
                 yield token.span()
 
 

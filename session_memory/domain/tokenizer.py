@@ -10,7 +10,8 @@ import re
 from hashlib import sha256
 from itertools import pairwise
 
-from session_memory.domain.word_forms import ACCENTS, bare, stem
+from session_memory.domain.stemmers import script_stem
+from session_memory.domain.word_forms import ACCENTS, MAX_STEMMED_LENGTH, bare, stem
 
 # A longer term is cut and given a hash of the whole, so that it stays distinct and the index stays small.
 MAX_TERM_LENGTH = 100
@@ -92,6 +93,12 @@ def token_terms(token: str) -> list[str]:
     return [_bounded(term) for term in dict.fromkeys(found) if term]
 
 
+def plain_words(token: str) -> list[str]:
+    """Return the parts of a token that may be words of some language, and are no numbers or names in code."""
+    parts = [part for part in _PART.findall(token) if len(part) <= MAX_STEMMED_LENGTH]
+    return [part for part in parts if bare(part).replace("'", "").isalpha() and not _humps(part)]
+
+
 def character_pairs(run: str) -> list[str]:
     """Return each two neighbouring characters. They stand in for words in a script without spaces."""
     return [first + second for first, second in pairwise(run)]
@@ -111,7 +118,7 @@ def identifier_term(token: str) -> str | None:
 def _part_terms(part: str) -> list[str]:
     word = bare(part)
     singular = word[:-1] if _PLURAL_ACRONYM.fullmatch(part) else word
-    found = [stem(singular)]
+    found = [script_stem(stem(singular))]
     humps = _humps(part)
     if humps or identifier_term(part):
         found.append(word)

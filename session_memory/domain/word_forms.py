@@ -21,7 +21,7 @@ _CONTRACTION = re.compile(r"'(?:s|d|m|ll|re|ve)$")
 # Normalising sorts each run of combining marks in quadratic time, so it is given this many characters at once.
 _DECOMPOSED_AT_ONCE = 200
 _COMPOSED_AT_ONCE = 2_000
-_MAX_STEMMED_LENGTH = 40  # a longer run of letters is not an English word
+MAX_STEMMED_LENGTH = 40  # a longer run of letters is hardly a word
 
 # Forms that are as often another word (left, bit, rose, ground, lay) are not listed.
 _IRREGULAR = """become:became begin:began,begun blow:blew,blown break:broke,broken bring:brought build:built buy:bought
@@ -67,7 +67,7 @@ def bare(word: str) -> str:
 def stem(word: str) -> str:
     """Return the stem of a folded English word, such as "run" for "running" or "ran". Other words stay as they are."""
     base = _BASE_FORMS.get(word, word)
-    if base.isascii() and base.isalpha() and len(base) <= _MAX_STEMMED_LENGTH:
+    if base.isascii() and base.isalpha() and len(base) <= MAX_STEMMED_LENGTH:
         return str(porter2.stem(base))
     return base
 

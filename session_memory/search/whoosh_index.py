@@ -132,7 +132,7 @@ def update(folder: Path, *, delete: Iterable[int], add: Iterable[tuple[int, str]
         for document in delete:
             writer.delete_document(document)
         for key, text in add:
-            writer.add_document(key=key, terms=" ".join(terms.terms(text)))
+            writer.add_document(key=key, terms=" ".join(terms.indexed_terms(text)))
 
 
 def erase(folder: Path, documents: Iterable[int]) -> None:

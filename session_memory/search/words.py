@@ -15,7 +15,7 @@ import numpy as np
 from session_memory.catalog.catalog import Catalog
 from session_memory.catalog.columns import searched_text
 from session_memory.catalog.table import Rows, runs
-from session_memory.domain.terms import terms
+from session_memory.domain.terms import indexed_terms
 from session_memory.search import whoosh_index
 from session_memory.search.whoosh_index import IndexReader, UnreadableIndexError
 from session_memory.search.whoosh_segment import DELETED, Counts, Documents, Keys
@@ -134,7 +134,7 @@ class _Uncommitted:
                 continue
             self.rows.append(row)
             text = searched_text(self._catalog.event(row))
-            for term, count in Counter(terms(text)).items():
+            for term, count in Counter(indexed_terms(text)).items():
                 self.postings[term].extend((row, count))
 
 

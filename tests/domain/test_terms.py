@@ -25,7 +25,7 @@ def test_text_holds_every_term_of_its_query(text, query):
 
 
 def test_languages_and_scripts_stay_distinct():
-    assert terms("C C++ C# .NET हिन्दी が") == ["c", "c++", "c#", ".net", "हिन्दी", "が"]
+    assert terms("C C++ C# .NET किताब が") == ["c", "c++", "c#", ".net", "किताब", "が"]
 
 
 def test_only_exact_names_are_identifiers():
