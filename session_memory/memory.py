@@ -17,7 +17,7 @@ from session_memory.domain.errors import AccessError, StorageError
 from session_memory.domain.event import Event
 from session_memory.domain.filter import ALL_PROJECTS, SEARCH_MODES, Filter
 from session_memory.domain.results import Briefing, Hit, Page, Progress, Topic
-from session_memory.store import forgetting, recording, saving, status, topic_writing, topics
+from session_memory.store import forgetting, recording, saving, status, topic_writing, topics, updating
 from session_memory.store.caller import Caller, Sessions
 from session_memory.store.merging import Merged
 from session_memory.store.store import Store
@@ -107,6 +107,7 @@ class Memory:
         project: str | None = None,
         scope: str | None = None,
         supersedes: Names = None,
+        cues: str | Sequence[str] | None = None,
     ) -> Event:
         """Add an event to the journal, with any secrets masked, and return it as it is stored.
 
@@ -121,6 +122,7 @@ class Memory:
             scope: Who sees it in a team: user, project or org.
             supersedes: The ids of events that this one corrects. It inherits the tags, importance, project and
                 scope of the first, where they are left out.
+            cues: Up to 8 short phrases by which someone might ask for it later, in words that the content lacks.
         """
         given = {
             "category": category,
@@ -132,6 +134,7 @@ class Memory:
             "project": project,
             "scope": scope,
             "supersedes": supersedes,
+            "cues": cues,
         }
         draft = recording.Draft.of(self._store.workspace.config(), given)
         with self.transaction() as transaction:
@@ -256,6 +259,41 @@ class Memory:
         with self.view() as view:
             found = [view.get(id) for id in wanted]
         return [event for event in found if event]
+
+    def update(
+        self,
+        ids: Names,
+        *,
+        superseded_by: str | None = None,
+        tags: Names = None,
+        importance: int | None = None,
+        project: str | None = None,
+        cues: str | Sequence[str] | None = None,
+        restore: bool = False,
+    ) -> list[Event]:
+        """Change what is known about events, all or none, and return them. They keep their ids, times and content.
+
+        Args:
+            ids: The events to change.
+            superseded_by: The id of the event that replaces them. They then leave search results and briefings.
+            tags: Their new tags, in place of the old ones. An empty list removes them.
+            importance: Their new importance, from 1 to 10.
+            project: The project to move them to, or "*" for none.
+            cues: Their new cues, in place of the old ones.
+            restore: Make them current again, if they were forgotten or superseded. A purge cannot be undone.
+        """
+        given = {
+            "superseded_by": superseded_by,
+            "tags": tags,
+            "importance": importance,
+            "project": project,
+            "cues": cues,
+            "restore": restore,
+        }
+        targets = forgetting.required_ids(ids)
+        wanted = updating.Update.of(given)
+        with self.transaction() as transaction:
+            return updating.update(transaction, targets, wanted)
 
     def forget(self, ids: Names, *, reason: str | None = None) -> list[str]:
         """Hide events from every reply, and return their ids. Their text stays in the journal, and so does `reason`."""

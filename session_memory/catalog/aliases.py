@@ -43,6 +43,11 @@ class Aliases:
         if found:
             self._table.append(len(found), dict(zip(ALIAS_COLUMNS, zip(*found, strict=True), strict=True)))
 
+    def move(self, old_row: int, new_row: int) -> None:
+        """Give a row's other ids to the row that takes its place."""
+        rows = self._table["row"]
+        rows[rows == old_row] = new_row
+
     def find(self, ids: Collection[str], among: Mask) -> list[Alias]:
         """Return the rows in `among` that go by one of these ids too."""
         if not len(self):

@@ -1,7 +1,7 @@
 """Every entry of the workspace as a row: columns to filter and rank by, and the event itself."""
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,8 @@ from session_memory.catalog import columns
 from session_memory.catalog.aliases import Aliases
 from session_memory.catalog.links import LinkGraph, Links
 from session_memory.catalog.table import Mask, Rows, Table
-from session_memory.domain.event import Event, from_fields, link_of, new_id, to_fields
+from session_memory.domain.amendment import Fields, amended, stand_in
+from session_memory.domain.event import Event, from_fields, new_id, to_fields
 from session_memory.journal.days import JOURNAL_FOLDERS, DayFile
 from session_memory.journal.entry import Entry
 from session_memory.journal.follower import Follower
@@ -22,7 +23,8 @@ _SESSION_BITS = 32  # the low bits of a conversation's number, as wide as a labe
 class Catalog:
     """The journal as a table. Rows are only added, or marked dead, so a row's number holds for the catalog's life.
 
-    `catalog[name]` is a column; catalog/columns.py lists them.
+    `catalog[name]` is a column; catalog/columns.py lists them. When an amendment changes an event, the event gets a
+    new row, so whatever follows the rows needs to know nothing of amendments.
 
     Attributes:
         instance: A random id that tells this catalog from one loaded later, whose rows are numbered otherwise.
@@ -32,6 +34,7 @@ class Catalog:
         ids: Each row's id.
         records: Each row's event as JSON, which takes a fifth of the memory that `Event` objects would.
         links: The links of those rows that have any, as they are stored.
+        amended: For each row of an amended event, the new values that its columns were made from.
         aliases: The other ids that rows go by.
         row_of: For each id, the row of the copy that counts.
         graph: What the links mean.
@@ -46,9 +49,11 @@ class Catalog:
         self.ids: list[str] = []
         self.records: list[bytes] = []
         self.links: dict[int, Links] = {}
+        self.amended: dict[int, Fields] = {}
         self.aliases = Aliases()
         self.row_of: dict[str, int] = {}
         self.graph = LinkGraph({}, [], {}, [])
+        self._followed_fields: Mapping[str, Fields] = {}
 
     def __len__(self) -> int:
         return len(self.table)
@@ -57,7 +62,13 @@ class Catalog:
         return self.table[column]
 
     def event(self, row: int | np.intp) -> Event:
-        """Return a row's event as it is stored, with the id of its correction if it has one."""
+        """Return a row's event as its amendments leave it."""
+        event = self.stored(row)
+        fields = self.amended.get(int(row))
+        return amended(event, fields) if fields else event
+
+    def stored(self, row: int | np.intp) -> Event:
+        """Return a row's event as it is stored, with the id of its successor if it has one."""
         fields = json.loads(self.records[row])
         fields["superseded_by"] = self.graph.superseded_by.get(fields["id"])
         return from_fields(fields)
@@ -117,6 +128,7 @@ class Catalog:
         if changed_files:
             may_be_named = len(self.aliases) > alias_count and bool(self.links)
             self.link_rows(0 if removed or may_be_named else start, np.isin(self["file"], changed_files, kind="sort"))
+            self._follow_amendments()
         self.change_count += len(self) - start + removed
 
     def link_rows(self, start: int, changed: Mask) -> None:
@@ -135,6 +147,37 @@ class Catalog:
             self.graph = self._link_graph()
         self._join_neighbours(np.flatnonzero(changed & self["alive"]))
 
+    def _follow_amendments(self) -> None:
+        """Give a new row to each event whose columns are not what its amendments now say."""
+        wanted = self.graph.amendments.fields
+        if wanted is self._followed_fields:  # the graph was not worked out again
+            return
+        concerned = {*self.amended, *self.rows_of(wanted)}
+        stale = sorted(row for row in concerned if self.amended.get(row) != wanted.get(self.ids[row]))
+        if stale:
+            start = len(self)
+            self._renew(stale, wanted)
+            self._mark_repeats(self["content"][start:])
+            self.link_rows(start, np.isin(self["file"], self["file"][stale], kind="sort"))
+        self._followed_fields = self.graph.amendments.fields
+
+    def _renew(self, rows: list[int], wanted: Mapping[str, Fields]) -> None:
+        files = list(self.labels["file"])
+        values = []
+        for row in rows:
+            id = self.ids[row]
+            event = self.stored(row)
+            new_row = len(self.ids)
+            if id in wanted:
+                self.amended[new_row] = wanted[id]
+                event = amended(event, wanted[id])
+            values.append(self._note(files[self["file"][row]], self.records[row], event))
+            self.aliases.move(row, new_row)
+            self._end(row)
+            if self.row_of[id] == row:
+                del self.row_of[id]
+        self._append(values)
+
     def _choose_copies(self, rows: list[int]) -> None:
         """Of the rows with one id, a day file's counts before that of any copy which a person or a program made."""
         is_copy = None
@@ -151,7 +194,7 @@ class Catalog:
         links = {row: self._without_guesses(each) if each.author else each for row, each in self.links.items()}
         aliases = []
         if len(self.aliases):
-            named = {id for each in links.values() for id in (*each.targets, *each.sources)}
+            named = {id for each in links.values() for id in each.named}
             found = self.aliases.find(named, self["first"])
             # While the shorter text itself is still there, the link means that one.
             aliases = [alias for alias in found if not (alias.is_shorter and alias.id in self.row_of)]
@@ -172,7 +215,8 @@ class Catalog:
     def _known_links(self, file: int) -> list[Entry]:
         """What stands in for a file's corrections and retractions, while it cannot be opened."""
         rows = [row for row, links in self.links.items() if links.targets and self["file"][row] == file]
-        return [Entry(link_of(from_fields(json.loads(self.records[row]))), range(0)) for row in rows]
+        stand_ins = filter(None, map(stand_in, map(self.stored, rows)))
+        return [Entry(event, range(0)) for event in stand_ins]
 
     def _keep_unchanged(self, file: int, new: dict[bytes, Entry]) -> int:
         """Take out of `new` what the file's rows hold already, end its other rows, and return how many those were."""
@@ -182,26 +226,34 @@ class Catalog:
             if self.records[row] in new:
                 del new[self.records[row]]
             else:
-                self["alive"][row] = False
-                self.records[row] = b""
-                self.links.pop(row, None)
+                self._end(row)
                 removed += 1
         return removed
 
+    def _end(self, row: int) -> None:
+        self["alive"][row] = False
+        self["first"][row] = False
+        self.records[row] = b""
+        self.links.pop(row, None)
+        self.amended.pop(row, None)
+
     def _add(self, file: str, entries: dict[bytes, Entry]) -> None:
         self.aliases.add(len(self), entries.values())
-        rank = columns.file_rank(file)
-        rows = []
-        for record, (event, *_) in entries.items():
-            values = columns.numbers_of(rank, event)
-            for column, label in columns.labels_of(file, event).items():
-                values[column] = self._code(column, label)
-            rows.append(values)
-            links = Links.of(event)
-            if links:
-                self.links[len(self.ids)] = links
-            self.ids.append(event.id)
-            self.records.append(record)
+        self._append([self._note(file, record, entry.event) for record, entry in entries.items()])
+
+    def _note(self, file: str, record: bytes, event: Event) -> dict[str, int]:
+        """Keep the id, record and links of the next row, and return the values of its columns, for `_append`."""
+        links = Links.of(event)
+        if links:
+            self.links[len(self.ids)] = links
+        self.ids.append(event.id)
+        self.records.append(record)
+        values = columns.numbers_of(columns.file_rank(file), event)
+        for column, label in columns.labels_of(file, event).items():
+            values[column] = self._code(column, label)
+        return values
+
+    def _append(self, rows: list[dict[str, int]]) -> None:
         if rows:
             by_column = {column: [row[column] for row in rows] for column in rows[0]}
             self.table.append(len(rows), by_column)

@@ -1,5 +1,6 @@
 """The catalog's columns, and what an event puts in them. After a change here, raise the snapshot's version."""
 
+import functools
 import hashlib
 import re
 
@@ -15,6 +16,7 @@ COLUMNS = dict.fromkeys(LABELS, "i4") | {
     "place": "i8",  # orders the events of one second: the file's rank, then the line
     "content": "i8",  # a hash, by which vectors are cached and repeats are told
     "words": "i8",  # a hash of `searched_text`, by which the word index is kept
+    "cues": "i8",  # a hash of `cue_text`, by which its vectors are cached, or 0 if there are no cues
     "size": "i4",  # characters of content
     "importance": "i1",
     "dated": "?",
@@ -59,6 +61,7 @@ def numbers_of(rank: int, event: Event) -> dict[str, int]:
         "place": rank << _LINE_BITS | line,
         "content": text_key(event.content),
         "words": text_key(searched_text(event)),
+        "cues": text_key(cue_text(event)) if event.cues else 0,
         "size": len(event.content),
         "importance": event.importance,
         "dated": event.dated,
@@ -69,6 +72,7 @@ def numbers_of(rank: int, event: Event) -> dict[str, int]:
     }
 
 
+@functools.lru_cache(maxsize=1)  # it is asked for each row of a file in turn
 def file_rank(file: str) -> int:
     """Return a number that orders the files of one day as they were written."""
     day_file = DayFile.parse(file)
@@ -89,12 +93,17 @@ def audience_of(label: str) -> Audience:
 
 def searched_text(event: Event) -> str:
     """Return all the text by whose words an event is found."""
-    parts = [event.content, *event.tags]
+    parts = [event.content, *event.cues, *event.tags]
     if event.category not in _UNTELLING_CATEGORIES:
         parts.append(event.category)
     if event.topic:
         parts.append(event.topic)
     return with_whole_words("\n".join(parts))
+
+
+def cue_text(event: Event) -> str:
+    """Return an event's cues as one text, for the model to read."""
+    return "; ".join(event.cues)
 
 
 def text_key(text: str) -> int:

@@ -1,14 +1,18 @@
-"""What corrections, retractions and citations mean for the entries that they name."""
+"""What corrections, retractions, amendments and citations mean for the entries that they name."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from session_memory.catalog.aliases import Alias
+from session_memory.catalog.amendments import Amendments, Written
 from session_memory.catalog.table import Rows
+from session_memory.domain.amendment import Amendment
 from session_memory.domain.event import QUOTED_EVENT, Event, cited_ids
+
+NO_ROW = -1
 
 
 class Links(NamedTuple):
@@ -22,10 +26,14 @@ class Links(NamedTuple):
     verbatim: bool  # it is a topic's statement that only repeats its source
     written: bool  # it is a written summary, which tells what was so at the time
     author: str | None = None  # the member who wrote it, unless it is a topic's
+    amendment: Amendment | None = None
 
     @classmethod
     def of(cls, event: Event) -> "Links | None":
         """Return an entry's links, or None for the usual entry that has none."""
+        amendment = Amendment.of(event)
+        if amendment:  # its rights were checked when it was written, so its author no longer matters
+            return cls((), (), event.cites, (), False, False, False, amendment=amendment)
         is_summary = event.kind == "summary"
         quotes = cited_ids(event.content) if is_summary or event.topic else ()
         verbatim = bool(event.topic and quotes and QUOTED_EVENT.search(event.content))
@@ -34,6 +42,12 @@ class Links(NamedTuple):
         if not any(links):
             return None
         return links if event.topic else links._replace(author=event.actor)
+
+    @classmethod
+    def from_json(cls, values: Sequence[Any]) -> "Links":
+        """Read links that were written as JSON."""
+        links = cls(*values)
+        return links._replace(amendment=Amendment(*links.amendment)) if links.amendment else links
 
     def with_ids(self, more: Mapping[str, Sequence[str]]) -> "Links":
         """Return links that also name, after each id, those that `more` has for it."""
@@ -58,13 +72,31 @@ class Links(NamedTuple):
 
     @property
     def targets(self) -> tuple[str, ...]:
-        """The ids that the entry corrects or retracts."""
+        """The ids that the entry corrects, retracts or gives a successor."""
+        if self.amendment and self.amendment.successor:
+            return tuple(self.cites)
         return *self.supersedes, *self.retracts
 
     @property
     def sources(self) -> tuple[str, ...]:
         """The ids that the entry, or a statement of it, rests on."""
         return *self.cites, *self.quotes
+
+    @property
+    def named(self) -> tuple[str, ...]:
+        """Every id that the entry names."""
+        if self.amendment and self.amendment.successor:
+            return *self.cites, self.amendment.successor
+        return *self.targets, *self.sources
+
+
+class Succession(NamedTuple):
+    """That an event has a successor."""
+
+    successor: str
+    since: int  # the successor's time
+    entry: str  # the correction or amendment that says so
+    written: int  # that entry's time
 
 
 class LinkGraph:
@@ -74,12 +106,16 @@ class LinkGraph:
         links: The links of each row that has any, by every id that their targets and sources go by.
         renamed: For each id that a link names and that hand-typed text no longer has, the ids that it has now.
         grown: The ids that are corrected or retracted only because a shorter text of theirs was.
-        superseded_by: For each corrected id, its newest correction.
+        amendments: What the amendments say.
+        successions: For each superseded id, what supersedes it, with the newest link last.
+        superseded_by: For each superseded id, the successor of that newest link.
+        retractions: For each retracted id, the retractions that were not undone.
         forgotten: The ids that were retracted, and those that rest on one of them.
-        purged: The ids that were retracted by a purge.
+        purged: The ids that were retracted by a purge, and those of their amendments.
         named: Every id that some link names.
         forgotten_rows: The rows of `forgotten`.
-        superseded_rows, superseded_since: Each corrected row, and beside it the time of its first correction.
+        superseded_rows, successor_rows, superseded_since: For each succession, in the order of `successions`: the
+            old row, the new one or `NO_ROW`, and the time from which it counts.
         outdated_rows: Derived texts with a statement whose source is gone.
         verbatim_rows: Topics' statements that only repeat an event which is here itself.
         citing_rows, cited_rows: Each row that rests on another, and beside it that other.
@@ -97,34 +133,36 @@ class LinkGraph:
         self.grown: set[str] = set()
         self.links = self._with_aliases(links, ids, aliases) if aliases else links
         links = self.links
-        self.superseded_by: dict[str, str] = {}
+        self.successions: dict[str, list[Succession]] = {}
+        self.retractions: dict[str, list[str]] = {}
         self.purged: set[str] = set()
         self.named: set[str] = set()
         self._derived: defaultdict[str, list[str]] = defaultdict(list)
-        retracted: set[str] = set()
-        first_corrected: dict[int, int] = {}
         citations: list[tuple[int, int]] = []
 
+        written = [Written(int(time[row]), ids[row], each.amendment) for row, each in links.items() if each.amendment]
+        self.amendments = Amendments(written, self._names_of())
         for row in sorted(links, key=lambda row: time[row]):
             each = links[row]
-            self.named.update(each.targets, each.sources)
-            retracted.update(each.retracts)
-            if each.purged:
-                self.purged.update(each.retracts)
-            for id in each.supersedes:
-                self.superseded_by[id] = ids[row]
-                if id in row_of:
-                    first_corrected.setdefault(row_of[id], time[row])
+            self.named.update(each.named)
+            self._take_targets(each, ids[row], int(time[row]))
             for id in each.cites:
                 self._derived[id].append(ids[row])
             citations += [(row, row_of[id]) for id in each.sources if id in row_of]
+        self._take_later_links(row_of, time)
 
-        self.forgotten = self.with_derived(retracted)
+        self.superseded_by = {id: each[-1].successor for id, each in self.successions.items()}
+        self.forgotten = self.with_derived(self.retractions)
+        self.grown = set(filter(self.is_gone, self.grown))
         self.purged -= self.grown  # the lines that were added since were never purged
+        self.purged.update(each.id for each in written if each.amendment.target in self.purged)
         self._hand_back_to_former_ids(row_of)
+
+        successions = [(row_of[id], each) for id, some in self.successions.items() if id in row_of for each in some]
+        self.superseded_rows = _array(row for row, _ in successions)
+        self.successor_rows = _array(row_of.get(each.successor, NO_ROW) for _, each in successions)
+        self.superseded_since = _array(each.since for _, each in successions)
         self.forgotten_rows = _array(row_of[id] for id in self.forgotten if id in row_of)
-        self.superseded_rows = _array(first_corrected.keys())
-        self.superseded_since = _array(first_corrected.values())
         self.outdated_rows = _array(row for row, each in links.items() if self._is_outdated(each))
         self.verbatim_rows = _array(row for row, each in links.items() if each.verbatim and each.quotes[0] in row_of)
         self.citing_rows = _array(citing for citing, _ in citations)
@@ -143,6 +181,54 @@ class LinkGraph:
             found |= more
             waiting += more
         return found
+
+    def leads_to(self, start: str, goal: str) -> bool:
+        """Say whether an entry is another, or is superseded by it, however indirectly."""
+        reached = {start}
+        waiting = [start]
+        while waiting and goal not in reached:
+            more = {each.successor for each in self.successions.get(waiting.pop(), ())} - reached
+            reached |= more
+            waiting += more
+        return goal in reached
+
+    def _names_of(self) -> Callable[[str], Iterable[str]]:
+        """Return a function that gives an id, with those that its hand-typed entry had before or has now."""
+        former: defaultdict[str, list[str]] = defaultdict(list)
+        for old, current in self.renamed.items():
+            for id in current:
+                former[id].append(old)
+        return lambda id: (id, *self.renamed.get(id, ()), *former.get(id, ()))
+
+    def _take_targets(self, links: Links, entry: str, time: int) -> None:
+        """Note what an entry corrects or retracts, unless that was undone."""
+        is_undone = self.amendments.is_undone
+        if links.purged:
+            self.purged.update(links.retracts)
+        for id in links.retracts:
+            if links.purged or not is_undone(entry, id):
+                self.retractions.setdefault(id, []).append(entry)
+        # A purge's marker carries the links of the correction that it erased, so undoing those undoes its own.
+        carriers = [entry, *links.retracts] if links.purged else [entry]
+        for id in links.supersedes:
+            if not any(is_undone(carrier, id) for carrier in carriers):
+                self.successions.setdefault(id, []).append(Succession(entry, time, entry, time))
+
+    def _take_later_links(self, row_of: Mapping[str, int], time: Sequence[int] | Rows) -> None:
+        """Note the successors that amendments gave. Of links that together make a loop, the last is dropped."""
+        counting = [(standing[-1], target) for target, standing in self.amendments.links.items()]
+        has_predecessor = {each.successor for some in self.successions.values() for each in some}
+        for link, target in sorted(counting, key=lambda each: (each[0].time, each[0].id)):
+            successor = link.amendment.successor or ""
+            if successor not in row_of and successor in self.renamed:
+                successor = self.renamed[successor][0]
+            if successor == target or (target in has_predecessor and self.leads_to(successor, target)):
+                continue
+            since = int(time[row_of[successor]]) if successor in row_of else link.time
+            successions = self.successions.setdefault(target, [])
+            successions.append(Succession(successor, since, link.id, link.time))
+            successions.sort(key=lambda each: each.written)
+            has_predecessor.add(successor)
 
     def _with_aliases(
         self, links: Mapping[int, Links], ids: Sequence[str], aliases: Sequence[Alias]

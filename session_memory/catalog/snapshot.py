@@ -5,6 +5,7 @@ import io
 import json
 import logging
 import time
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -14,12 +15,12 @@ from session_memory.catalog.aliases import ALIAS_COLUMNS, Aliases
 from session_memory.catalog.catalog import Catalog
 from session_memory.catalog.columns import COLUMNS, LABELS, text_key
 from session_memory.catalog.links import Links
-from session_memory.catalog.table import Table
+from session_memory.catalog.table import Rows, Table
 from session_memory.journal.follower import Follower, Position
 from session_memory.journal.workspace import Workspace
 from session_memory.system.files import replace_file
 
-_VERSION = 3  # raise it when the reader or the columns change
+_VERSION = 4  # raise it when the reader or the columns change
 _log = logging.getLogger(__name__)
 
 
@@ -58,7 +59,8 @@ def pack(catalog: Catalog) -> bytes:
         "labels": labels,
         "positions": catalog.follower.positions,
         "ids": [catalog.ids[row] for row in rows.tolist()],
-        "links": [(int(np.searchsorted(rows, row)), links) for row, links in catalog.links.items()],
+        "links": _renumbered(catalog.links, rows),
+        "amended": _renumbered(catalog.amended, rows),
     }
     records = [catalog.records[row] for row in rows.tolist()]
     lines = b"\n".join([json.dumps(head).encode(), *records])
@@ -82,6 +84,12 @@ def delete(folder: Path) -> None:
     """Delete every snapshot in a cache folder, of any version or time zone, and any that is half written."""
     for path in folder.glob("*catalog-*"):
         path.unlink(missing_ok=True)
+
+
+def _renumbered(by_row: Mapping[int, object], kept: Rows) -> list[tuple[int, object]]:
+    """Pair each value with the number that its row has once only the `kept` rows are left."""
+    numbers = np.searchsorted(kept, list(by_row)).tolist()
+    return list(zip(numbers, by_row.values(), strict=True))
 
 
 def _path(folder: Path) -> Path:
@@ -112,6 +120,7 @@ def _unpack(arrays: dict[str, Any], workspace: Workspace) -> Catalog:
     catalog.ids = head["ids"]
     for name in LABELS:
         catalog.labels[name] = {label: code for code, label in enumerate(head["labels"][name])}
-    catalog.links = {row: Links(*links) for row, links in head["links"]}
+    catalog.links = {row: Links.from_json(links) for row, links in head["links"]}
+    catalog.amended = dict(head["amended"])
     catalog.link_rows(0, catalog["alive"])
     return catalog

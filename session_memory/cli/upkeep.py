@@ -1,4 +1,6 @@
-"""Looking after a workspace: pruning, indexing, forgetting and purging."""
+"""Looking after a workspace: pruning, indexing, updating, forgetting and purging."""
+
+from typing import Any
 
 import click
 from rich.progress import TaskID
@@ -7,7 +9,7 @@ from session_memory.cli.options import Place, with_json, with_place
 from session_memory.cli.output import echo, echo_json, show
 from session_memory.cli.progress import progress_bar
 from session_memory.domain.errors import InputError
-from session_memory.tools import forget, status
+from session_memory.tools import forget, status, update
 
 _OUR_PLACES = ("memories/", "conversations/", "pruned/", "topics/", "MEMORY.md", "RECENT_EVENTS.md")
 
@@ -47,6 +49,28 @@ def index_command(place: Place, as_json: bool) -> None:
             memory.index(advance)
         whole = status.TOOL.call(memory, {})
         reply = {name: value for name, value in whole.items() if name in ("index", "warnings")}
+        show(reply, memory.workspace, as_json=as_json)
+
+
+@click.command("update")
+@click.argument("ids", nargs=-1, required=True, metavar="ID...")
+@click.option("--superseded-by", "supersededBy", metavar="ID", help="The event that replaces them.")
+@click.option("--tag", "--tags", "tags", multiple=True, metavar="TAG", help="Their new tags; '' removes all.")
+@click.option("--importance", metavar="1-10", help="From 8 up, an event stays in every briefing.")
+@click.option("--cue", "--cues", "cues", multiple=True, metavar="PHRASE", help="Their new cues; '' removes all.")
+@click.option("--restore", is_flag=True, help="Undo a forget or a supersession.")
+@with_json
+@with_place
+def update_command(place: Place, as_json: bool, **options: Any) -> None:
+    """Change what is known about events. They keep their ids, times and content.
+
+    With --project, they move to that project, or with '*' to none.
+    """
+    given = {name: value for name, value in options.items() if value}  # a list that is left out is empty
+    # Before the command, as in an alias, --project only names the current project and must move nothing.
+    project = click.get_current_context().params["project"]
+    with place.open() as memory:
+        reply = update.TOOL.call(memory, {"project": project, **given})
         show(reply, memory.workspace, as_json=as_json)
 
 

@@ -12,7 +12,17 @@ from collections.abc import Sequence, Sized
 from typing import Any
 
 from session_memory.domain.errors import InputError, quoted
-from session_memory.domain.limits import MAX_BATCH, MAX_CONTENT, MAX_NAME, MAX_TAG, MAX_TAGS
+from session_memory.domain.limits import (
+    IMPORTANCE,
+    MAX_BATCH,
+    MAX_CONTENT,
+    MAX_CUE,
+    MAX_CUES,
+    MAX_NAME,
+    MAX_TAG,
+    MAX_TAGS,
+    USUAL_IMPORTANCE,
+)
 
 # Half of a UTF-16 pair. JSON can carry one, but a UTF-8 file cannot.
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -82,6 +92,26 @@ def labels(name: str, value: object, most: int = MAX_BATCH, longest: int = MAX_N
 def tags(value: object) -> tuple[str, ...]:
     """Return the distinct names in the argument `tags`."""
     return labels("tags", value, MAX_TAGS, MAX_TAG)
+
+
+def cues(value: object) -> tuple[str, ...]:
+    """Return the distinct phrases in the argument `cues`. A phrase may hold a comma, so a string is one phrase."""
+    phrases = [label("cues", item, MAX_CUE) for item in items("cues", value, MAX_CUES)]
+    return tuple(dict.fromkeys(filter(None, phrases)))
+
+
+def importance(value: object) -> int | None:
+    """Return the argument `importance`, or None if it is absent or empty."""
+    if value in (None, ""):
+        return None
+    return whole_number("importance", value, USUAL_IMPORTANCE, *IMPORTANCE)
+
+
+def flag(name: str, value: object) -> bool:
+    """Return a yes or no, which is no if it is absent. It may come as text."""
+    if isinstance(value, bool):
+        return value
+    return choice(name, value, ("true", "false")) == "true"
 
 
 def ids(name: str, value: object) -> tuple[str, ...]:

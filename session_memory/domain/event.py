@@ -5,7 +5,7 @@ import json
 import os
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import MISSING, dataclass, field, fields
+from dataclasses import MISSING, dataclass, field, fields, replace
 from datetime import datetime
 from typing import Any
 
@@ -38,7 +38,7 @@ class Event:
         source: The file that holds it, relative to the workspace.
         tags: The labels that it can be filtered by.
         importance: How much it matters, from 1 to 10.
-        kind: "event", "summary", "turn", "retraction" or "revision"; docs/format.md explains them.
+        kind: Such as "event", "summary" or "turn"; docs/format.md explains them all.
         session: The session in which it was written.
         project: The project that it belongs to.
         scope: Who sees it: its author ("user"), the project's members ("project") or everyone ("org").
@@ -53,6 +53,7 @@ class Event:
         purged: For a retraction, whether it marks a purge.
         dated: False if the entry gave no time, so that `timestamp` is that of the file that it came from.
         extra: The keys of the stored entry that this version does not know. They are kept, with secrets masked.
+        cues: Other words by which someone might ask for it. They are searched.
     """
 
     id: str
@@ -77,6 +78,7 @@ class Event:
     purged: bool = False
     dated: bool = True
     extra: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    cues: tuple[str, ...] = ()
 
 
 _DEFAULTS: dict[str, Any] = {each.name: each.default for each in fields(Event)}
@@ -91,6 +93,8 @@ def to_fields(event: Event) -> dict[str, Any]:
         if default is MISSING or value != default:
             values[name] = list(value) if isinstance(value, tuple) else value
     values["timestamp"] = event.timestamp.isoformat()
+    if event.cues:  # among the unknown keys, where a version without cues keeps them
+        values["extra"] = {**event.extra, "cues": values.pop("cues")}
     return values
 
 
@@ -104,7 +108,16 @@ def from_fields(found: Mapping[str, Any]) -> Event:
         if name in _DEFAULTS:
             values[name] = tuple(value) if isinstance(value, list) else value
     values["timestamp"] = datetime.fromisoformat(found["timestamp"])
-    return Event(**values)
+    return with_cues_read(Event(**values))
+
+
+def with_cues_read(event: Event) -> Event:
+    """Return an event whose cues, if they stand among its unknown keys as they are stored, have become its `cues`."""
+    stored = event.extra.get("cues") if isinstance(event.extra, dict) else None
+    if not isinstance(stored, list) or not all(isinstance(cue, str) for cue in stored):
+        return event
+    extra = {key: value for key, value in event.extra.items() if key != "cues"}
+    return replace(event, cues=tuple(stored), extra=extra)
 
 
 def new_id() -> str:
@@ -141,6 +154,11 @@ def link_of(event: Event) -> Event:
         retracts=event.retracts,
         purged=event.purged,
     )
+
+
+def without_text(event: Event) -> Event:
+    """Return what may travel of a forgotten correction: its links, so that what it replaced stays replaced."""
+    return replace(event, content="Forgotten", tags=(), cues=(), extra={})
 
 
 def file_of(event: Event) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from session_memory.domain.errors import InputError, quoted
-from session_memory.domain.event import Event, from_fields, to_fields
+from session_memory.domain.event import Event, from_fields, to_fields, without_text
 from session_memory.importers.project_part import ProjectPart
 from session_memory.importers.source import Document, Item, Json, Skipped, Source
 from session_memory.journal.topics import TopicFile, without_statements
@@ -61,7 +61,7 @@ def read(source: Source) -> Iterator[Item]:
 def _exported_entry(event: Event, withholds: Callable[[str], bool]) -> Event | None:
     if withholds(event.id):
         if event.supersedes:  # what it replaced must stay replaced
-            return replace(event, content="Forgotten", tags=())
+            return without_text(event)
         return None
     if event.kind == "retraction" and not event.purged:
         return replace(event, content="Forgotten")  # the reason often repeats the text

@@ -18,7 +18,7 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Any, NamedTuple
 
-from session_memory.domain.event import ID, SCOPES, Event, derived_id, to_fields
+from session_memory.domain.event import ID, SCOPES, Event, derived_id, to_fields, with_cues_read
 
 _log = logging.getLogger(__name__)
 
@@ -208,7 +208,7 @@ def _seal_of(event: Event, offset: str) -> dict[str, Any]:
     for key in _EVENT_KEYS:
         if key in fields:
             seal[key] = fields[key]
-    for key, value in event.extra.items():
+    for key, value in fields.get("extra", {}).items():
         if key not in _KNOWN_KEYS:
             seal[key] = value
     return seal
@@ -242,7 +242,7 @@ def _read_entry(
         tags=tuple(tags),
         **_seal_fields(seal),
     )
-    entries = [Entry(event, span)]
+    entries = [Entry(with_cues_read(event), span)]
     for bullet in bullets[1:]:
         entries.append(_added_entry(name, event, bullet))
     return entries

@@ -11,7 +11,8 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
-from session_memory.domain.event import ID, Event, derived_id, link_of, targets_of
+from session_memory.domain.amendment import stand_in
+from session_memory.domain.event import ID, Event, derived_id
 from session_memory.journal.entry import Entry, Gap, sealed_entries, unfenced
 
 # The start of a seal, also one that has lost its "<!--". After a backtick it is quoted.
@@ -81,7 +82,8 @@ def _mended(name: str, above: Sequence[str], first_line: int, comment: str, when
     event = replace(found[0].event, source=f"{name}:{line + 1}")
     entry = Entry(event, range(line, first_line + len(above)), is_damaged=True)
     if not event.content:
-        return [entry._replace(event=link_of(event))] if targets_of(event) else []
+        link = stand_in(event)
+        return [entry._replace(event=link)] if link else []
     if not is_whole:  # it must not pass for the whole entry, which its writer may send again
         entry = entry._replace(event=_as_remnant(event), former_ids=(event.id,))
     return [entry, *found[1:]]

@@ -43,7 +43,7 @@ def format_view_entry(event: Event) -> str:
     content = event.content
     if len(content) > _LONGEST_CONTENT:
         content = f"{content[:_LONGEST_CONTENT]}… (the rest is at {event.source})"
-    return format_entry(replace(event, content=content, timestamp=event.timestamp.astimezone()))
+    return format_entry(replace(event, content=content, cues=(), timestamp=event.timestamp.astimezone()))
 
 
 def format_view(entries: Sequence[str], left_out: int) -> bytes:

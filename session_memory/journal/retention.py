@@ -7,8 +7,10 @@ from datetime import date
 
 from session_memory.domain import times
 from session_memory.domain.errors import StorageError
+from session_memory.journal.conflicts import has_conflict
 from session_memory.journal.days import DAY_FOLDERS, DayFile
 from session_memory.journal.entry import file_header, format_entry
+from session_memory.journal.erasure import Erasure
 from session_memory.journal.reader import read_entries
 from session_memory.journal.workspace import Workspace
 from session_memory.system.files import sync_folder
@@ -63,6 +65,16 @@ def delete(workspace: Workspace, name: str, file: DayFile, keep: Collection[str]
     paragraphs = [file_header(file.day), *map(format_entry, kept)]
     workspace.replace(name, "\n".join(paragraphs))
     return True
+
+
+def delete_entries(workspace: Workspace, name: str, ids: Collection[str]) -> None:
+    """Erase some of our own entries from a day file that stays, unless git is merging it. Call with the lock held."""
+    workspace.check_no_merge(name)
+    text = workspace.read_text(name)
+    if has_conflict(text):
+        return
+    erasure = Erasure([], ids, [], lambda _: "")
+    workspace.replace(name, erasure.cleared_log(name, text, lambda _: True, keep_targets=False))
 
 
 def _ordinary_files(workspace: Workspace, folder: str) -> list[str]:

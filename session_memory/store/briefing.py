@@ -11,10 +11,10 @@ from session_memory.catalog.selection import drop_repeats, newest_first, select
 from session_memory.catalog.table import Mask, Rows
 from session_memory.domain import times
 from session_memory.domain.filter import Filter
+from session_memory.domain.limits import LASTING_IMPORTANCE
 
 MOST_RELEVANT = 5  # hits for the task at hand; the agent can search for more
 
-_LASTING_IMPORTANCE = 8  # from here up an event stays in every briefing, as the tools' descriptions promise
 # Both are in points of importance: a lasting fact from the window's start ranks with a passing one from just now.
 _LASTING_BONUS = 3
 _AGE_PENALTY = 3
@@ -33,7 +33,7 @@ def candidates(catalog: Catalog, seen: Mask, age: timedelta, projects: tuple[str
     window = Filter.recent(age, projects)
     recent = select(catalog, seen, window)
     about_user = catalog.where("category", lambda name: name.casefold() == "user")
-    lasting = about_user | (catalog["importance"] >= _LASTING_IMPORTANCE)
+    lasting = about_user | (catalog["importance"] >= LASTING_IMPORTANCE)
 
     listed = select(catalog, seen, replace(window, since=None))
     listed &= recent | lasting

@@ -1,10 +1,12 @@
 """Pruning set to `delete`, which beside a purge is the only way in which text leaves the files."""
 
+from collections import defaultdict
 from collections.abc import Collection
 
 import numpy as np
 
 from session_memory.catalog.catalog import Catalog
+from session_memory.domain.event import file_of
 from session_memory.journal import retention
 from session_memory.journal.workspace import Workspace
 
@@ -18,23 +20,38 @@ def delete_expired(workspace: Workspace, catalog: Catalog) -> list[str]:
     for name, file in files.items():
         if retention.delete(workspace, name, file, lasting):
             deleted.append(name)
+    _erase_orphans(workspace, catalog, files, lasting)
     return deleted
 
 
 def _lasting_ids(catalog: Catalog, expired: Collection[str]) -> set[str]:
-    """The ids that outlive the expired files: a correction or retraction lasts while its target is kept or cited."""
+    """The ids that outlive the expired files: what changes an entry lasts while that entry is kept or cited."""
+    links = catalog.graph.links
     stays = catalog["alive"] & ~catalog.where("file", lambda name: name in expired)
+    stays[[row for row, each in links.items() if each.amendment]] = False  # its target decides, and not its file
     kept = {catalog.ids[row] for row in np.flatnonzero(stays).tolist()}
-    cited: set[str] = set()
-    for row, links in catalog.graph.links.items():
-        if stays[row]:
-            cited.update(links.sources)
+    cited = {id for row, each in links.items() if stays[row] for id in each.sources}
 
     # Keeping a correction may in turn keep the correction of that one.
     while True:
         count = len(kept)
-        for row, links in catalog.graph.links.items():
-            if links.purged or any(id in kept or id in cited for id in links.targets):
+        for row, each in links.items():
+            changed = each.cites if each.amendment else each.targets
+            if each.purged or any(id in kept or id in cited for id in changed):
                 kept.add(catalog.ids[row])
+                if each.amendment and each.amendment.successor:
+                    kept.add(each.amendment.successor)
         if len(kept) == count:
             return kept
+
+
+def _erase_orphans(workspace: Workspace, catalog: Catalog, expired: Collection[str], lasting: set[str]) -> None:
+    """Erase, from the files that stay, the amendments of the events that have just gone."""
+    is_expired = catalog.where("file", lambda name: name in expired)
+    orphans: defaultdict[str, set[str]] = defaultdict(set)
+    for row, links in catalog.graph.links.items():
+        is_unneeded = links.amendment and catalog.ids[row] not in lasting and not is_expired[row]
+        if is_unneeded and is_expired[catalog.rows_of(links.cites)].any():
+            orphans[file_of(catalog.stored(row))].add(catalog.ids[row])
+    for name, ids in orphans.items():
+        retention.delete_entries(workspace, name, ids)

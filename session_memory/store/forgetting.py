@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from session_memory.domain import arguments, times
 from session_memory.domain.access import Audience
+from session_memory.domain.amendment import AMENDMENT_KIND
 from session_memory.domain.errors import InputError, StorageError
 from session_memory.domain.event import RECALLED_KINDS, Event, new_id
 from session_memory.store.caller import Caller
@@ -42,6 +43,8 @@ def purge(transaction: Transaction, ids: Sequence[str]) -> list[str]:
     for id in sorted(stored.with_derived(ids)):
         target = stored.get(id)
         if target is None or stored.is_purged(id):
+            continue
+        if target.kind == AMENDMENT_KIND and id not in ids:  # its target's marker covers it
             continue
         if id in ids or not target.source.startswith("topics/"):  # a topic's statement falls with its source
             markers.append(_retraction(transaction.caller, target, "Purged", purged=True))

@@ -9,6 +9,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from session_memory.domain import arguments, limits, times
+from session_memory.domain.amendment import Amendment
 from session_memory.domain.config import Config, is_category
 from session_memory.domain.errors import InputError, quoted
 from session_memory.domain.event import ID, SCOPES, Event, targets_of
@@ -32,7 +33,7 @@ class Merged:
     added: int = 0
     known: int = 0  # already stored, or purged
     masked: int = 0  # of those added
-    linked: bool = False  # whether one of those added corrects or retracts another
+    linked: bool = False  # whether one of those added corrects, amends or retracts another
     refused: list[tuple[str, str]] = field(default_factory=list)  # the id, and why
 
 
@@ -93,11 +94,13 @@ def _new_entries(chunk: list[_Checked], known: _KnownIds, config: Config, merged
     purged_here = _purged_by(event for event, _ in chunk)
     new: dict[str, Event] = {}
     for event, was_masked in chunk:
-        if event.id in new or event.id in purged_here or event.id in known.purged or event.id in known:
+        amended = event.cites if Amendment.of(event) else ()  # which it is purged with
+        is_purged = any(id in purged_here or id in known.purged for id in (event.id, *amended))
+        if is_purged or event.id in new or event.id in known:
             merged.known += 1
             continue
-        # A correction or a retraction lasts as long as its target.
-        targets = targets_of(event)
+        # A correction, an amendment or a retraction lasts as long as its target.
+        targets = (*targets_of(event), *amended)
         lasts = event.purged or any(id in known or id in new for id in targets)
         if config.refuses(event.timestamp.date()) and not lasts:
             merged.refused.append((event.id, TOO_OLD))
@@ -145,6 +148,7 @@ def _valid(event: Event) -> Event:
         timestamp=_valid_time(event.timestamp),
         content=arguments.required_text("content", event.content, _MAX_STORED),
         tags=arguments.tags(event.tags),
+        cues=arguments.cues(event.cues),
         importance=arguments.whole_number("importance", event.importance, limits.USUAL_IMPORTANCE, *limits.IMPORTANCE),
         kind=arguments.label("kind", event.kind) or "event",
         session=arguments.label("session", event.session),

@@ -11,7 +11,7 @@ from session_memory.catalog.catalog import Catalog
 from session_memory.domain import times
 from session_memory.domain.access import Audience
 from session_memory.domain.errors import StorageError
-from session_memory.domain.event import file_of
+from session_memory.domain.event import Event, file_of
 from session_memory.journal import copies, recent
 from session_memory.journal.conflicts import has_conflict
 from session_memory.journal.entry import split_lines
@@ -33,7 +33,7 @@ class Purge:
         self._catalog = catalog
         doomed = catalog.graph.with_derived(ids)
         former = [id for id, current in catalog.graph.renamed.items() if doomed.issuperset(current)]
-        targets = [catalog.event(row) for row in catalog.rows_of(ids)]
+        targets = [_with_all_tags(catalog, row) for row in catalog.rows_of(ids)]
         self._own_files = {file_of(event) for event in targets}
         self._erasure = Erasure(targets, doomed.union(former), self._as_written(ids), self._content_of)
 
@@ -167,3 +167,9 @@ class Purge:
         catalog = self._catalog
         rows = np.flatnonzero(catalog.labelled("file", path) & catalog["alive"])
         return any(catalog.ids[row] in catalog.graph.named for row in rows)
+
+
+def _with_all_tags(catalog: Catalog, row: int) -> Event:
+    """A topic may be named after a tag that the event was recorded with, or after one that it was given later."""
+    event = catalog.stored(row)
+    return replace(event, tags=(*event.tags, *catalog.event(row).tags))

@@ -29,7 +29,7 @@ class RecentFile:
         self._workspace = workspace
         self._cache = cache
         self._unedited = b""  # the last text that is known to hold no edit
-        self._formatted: dict[bytes, str] = {}  # by the catalog's record, since each write lists the same events again
+        self._formatted: dict[tuple[str, int], str] = {}  # by catalog and row, since each write lists them again
 
     def is_current(self) -> bool:
         """Say whether the file shows what it should. It raises `StorageError` if the file cannot be read."""
@@ -102,11 +102,11 @@ class RecentFile:
         formatted = {}
         for id in ids:
             row = catalog.row_of[id]
-            record = catalog.records[row]
+            key = (catalog.instance, row)
             # What is shown of an entry with links depends on other entries too.
-            if record in self._formatted and row not in catalog.links:
-                formatted[record] = self._formatted[record]
+            if key in self._formatted and row not in catalog.links:
+                formatted[key] = self._formatted[key]
             else:
-                formatted[record] = recent.format_view_entry(view.require("id", id))
+                formatted[key] = recent.format_view_entry(view.require("id", id))
         self._formatted = formatted
         return recent.format_view(list(formatted.values()), ids.more)

@@ -32,6 +32,7 @@ class Draft:
     project: str | None
     scope: str | None
     supersedes: tuple[str, ...]
+    cues: tuple[str, ...]
 
     @classmethod
     def of(cls, config: Config, given: Mapping[str, Any]) -> "Draft":
@@ -45,11 +46,12 @@ class Draft:
             content=redacted(content),
             unmasked=content,
             tags=arguments.tags(given.get("tags")),
-            importance=_importance(given.get("importance")),
+            importance=arguments.importance(given.get("importance")),
             session=session_name("session", given.get("session")),
             project=project_name(given.get("project")),
             scope=arguments.choice("scope", given.get("scope"), SCOPES),
             supersedes=arguments.ids("supersedes", given.get("supersedes")),
+            cues=arguments.cues(given.get("cues")),
         )
 
 
@@ -100,12 +102,6 @@ def _timestamp(config: Config, given: object) -> datetime | None:
     return timestamp
 
 
-def _importance(given: object) -> int | None:
-    if given in (None, ""):
-        return None
-    return arguments.whole_number("importance", given, limits.USUAL_IMPORTANCE, *limits.IMPORTANCE)
-
-
 def _event_of(transaction: Transaction, draft: Draft) -> Event:
     caller = transaction.caller
     targets = [transaction.view.require("supersedes", id) for id in draft.supersedes]
@@ -128,17 +124,23 @@ def _with_repeats(view: View, correction: Event, targets: list[Event]) -> Event:
     """A reply shows repeats of a fact as one event, so a correction of that one replaces them all."""
     ids = [*correction.supersedes, *(target.id for target in targets)]
     for target in targets:
-        # Each time that something was done is a happening of its own, which may well stay true.
-        if target.kind == "event" and target.category.casefold() != "action":
-            copies = view.oldest_first(view.copies([target.id]))
-            earlier = [copy for copy in copies if copy.timestamp <= correction.timestamp]  # later, it held again
-            ids += [copy.id for copy in earlier if _subject(copy) == _subject(target) and copy.id != correction.id]
+        ids += [copy.id for copy in repeats_replaced(view, target, correction)]
     return replace(correction, supersedes=tuple(dict.fromkeys(ids))[: limits.MAX_BATCH])
+
+
+def repeats_replaced(view: View, old: Event, successor: Event) -> list[Event]:
+    """Return the current events that state the same fact as `old`, and so are superseded along with it."""
+    # Each time that something was done is a happening of its own, which may well stay true.
+    if old.kind != "event" or old.category.casefold() == "action":
+        return []
+    copies = view.oldest_first(view.copies([old.id]))
+    earlier = [copy for copy in copies if copy.timestamp <= successor.timestamp]  # later, it held again
+    return [copy for copy in earlier if _subject(copy) == _subject(old) and copy.id != successor.id]
 
 
 def _subject(event: Event) -> tuple[object, ...]:
     """What must be equal too for two events with one content to be the same fact."""
-    tags = {tag.casefold() for tag in event.tags}
+    tags = set(map(arguments.caseless, event.tags))
     return event.kind, event.category.casefold(), tags, event.project, event.scope, event.actor
 
 
@@ -160,6 +162,7 @@ def _new_event(caller: Caller, draft: Draft) -> Event:
         scope=draft.scope or caller.default_scope(project),
         actor=caller.actor,
         client=caller.client,
+        cues=draft.cues,
     )
 
 

@@ -34,7 +34,7 @@ class StoredEntries:
         """Return the entry with this id, if the files hold it."""
         catalog = self._cache.catalog
         row = catalog.row_of.get(id)
-        return None if row is None else catalog.event(row)
+        return None if row is None else catalog.stored(row)
 
     def current_id(self, id: str) -> str:
         """Return the id of the hand-typed entry that was once read under this one, or else the id itself."""
@@ -45,12 +45,38 @@ class StoredEntries:
         graph = self._cache.catalog.graph
         return id in graph.forgotten and id not in graph.grown
 
+    def amended(self, id: str) -> Event | None:
+        """Return what `get` does, but as its amendments leave it."""
+        catalog = self._cache.catalog
+        row = catalog.row_of.get(id)
+        return None if row is None else catalog.event(row)
+
+    def next_counter(self, id: str) -> int:
+        """Return the counter for a new amendment of an event."""
+        return self._cache.catalog.graph.amendments.counters.get(id, 0) + 1
+
+    def retractions(self, id: str) -> list[Event]:
+        """Return the retractions that keep an entry forgotten."""
+        found = map(self.get, self._cache.catalog.graph.retractions.get(id, ()))
+        return list(filter(None, found))
+
+    def superseding(self, id: str) -> list[str]:
+        """Return the ids of the corrections and amendments that give an entry a successor."""
+        graph = self._cache.catalog.graph
+        counting = [each.entry for each in graph.successions.get(id, ())]
+        overruled = [each.id for each in graph.amendments.links.get(id, ())]
+        return list(dict.fromkeys([*counting, *overruled]))
+
+    def leads_to(self, start: str, goal: str) -> bool:
+        """Say whether an entry is another, or is superseded by it, however indirectly."""
+        return self._cache.catalog.graph.leads_to(start, goal)
+
     def twins(self, event: Event) -> list[Event]:
         """Return the entries that have this event's content and its time, to the second."""
         catalog = self._cache.catalog
         rows = np.flatnonzero(catalog["content"] == text_key(event.content))
         same_time = catalog["time"][rows] == int(event.timestamp.timestamp())
-        return [catalog.event(row) for row in rows[same_time & catalog["first"][rows]]]
+        return [catalog.stored(row) for row in rows[same_time & catalog["first"][rows]]]
 
     def purged_ids(self) -> set[str]:
         """Return the ids that a purge has marked. An entry may still be here, if its purge was cut short."""
@@ -135,4 +161,4 @@ class StoredEntries:
 
     def _oldest_first(self, mask: Mask) -> Iterator[Event]:
         catalog = self._cache.catalog
-        return map(catalog.event, catalog.in_order(np.flatnonzero(mask)))
+        return map(catalog.stored, catalog.in_order(np.flatnonzero(mask)))

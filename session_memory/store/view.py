@@ -100,7 +100,11 @@ class View:
     def _event(self, row: int | np.intp) -> Event:
         """A row's event, without those of its statements that the caller must not be told."""
         event = self._catalog.event(row)
-        links = self._catalog.graph.links.get(int(row))
+        graph = self._catalog.graph
+        if event.supersedes:
+            still = [id for id in event.supersedes if not graph.amendments.is_undone(event.id, id)]
+            event = replace(event, supersedes=tuple(still))
+        links = graph.links.get(int(row))
         if not links or not links.quotes:
             return event
         # A written summary tells what was so at the time, so it keeps what was corrected since.
@@ -332,12 +336,19 @@ class View:
         waiting = [event]
         while waiting:
             each = waiting.pop()
-            for id in (*each.supersedes, each.superseded_by):
-                linked = self.get(id) if id and id not in chain else None
+            for id in self._linked_ids(each.id):
+                linked = self.get(id) if id not in chain else None
                 if linked:
                     chain[linked.id] = linked
                     waiting.append(linked)
         return self.oldest_first(chain)
+
+    def _linked_ids(self, id: str) -> list[str]:
+        catalog = self._catalog
+        graph = catalog.graph
+        before = graph.superseded_rows[graph.successor_rows == catalog.row_of[id]]
+        after = [each.successor for each in graph.successions.get(id, ())]
+        return [*(catalog.ids[row] for row in before), *after]
 
     def sessions(self, limit: int) -> Page[Session]:
         """List the sessions, the last one to be active first."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from session_memory.domain.event import Event, targets_of
+from session_memory.domain.event import Event, targets_of, without_text
 from session_memory.store.view import View
 
 _BATCH = 1_000  # entries in one transaction of the hub; an interrupted sync keeps the batches before
@@ -24,7 +24,7 @@ def as_sent(view: View, events: Iterable[Event], on_hub: set[str], member: str |
         if not view.is_forgotten(event.id):
             sent.append(event)
         elif event.supersedes:  # its text need not travel, but what it replaced stays replaced
-            sent.append(replace(event, content="Forgotten", tags=()))
+            sent.append(without_text(event))
     return sent
 
 

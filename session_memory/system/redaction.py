@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from session_memory.domain.event import Event
+from session_memory.domain.limits import MAX_CUE
 from session_memory.domain.masking import mask
 from session_memory.system.settings import setting
 
@@ -16,12 +17,18 @@ def redacted(text: str) -> str:
     return masked
 
 
+def redacted_cue(cue: str) -> str:
+    """Return a cue as `redacted` does, but within its limit, since a mask may be longer than the secret."""
+    return redacted(cue)[:MAX_CUE].rstrip()
+
+
 def redacted_event(event: Event) -> Event:
-    """Return the event with `redacted` applied to its content, tags, session, project, client and unknown keys."""
+    """Return the event with `redacted` applied to its content, tags, cues, session, project, client and `extra`."""
     return replace(
         event,
         content=redacted(event.content),
         tags=tuple(redacted(tag) for tag in event.tags),
+        cues=tuple(redacted_cue(cue) for cue in event.cues),
         session=_redacted_name(event.session),
         project=_redacted_name(event.project),
         client=_redacted_name(event.client),

@@ -13,7 +13,7 @@ from session_memory.domain.errors import StorageError
 from session_memory.domain.event import ID
 from session_memory.journal.workspace import Workspace
 
-_ID_KEYS = ("id", "ids", "supersedes", "cites", "forgotten")
+_ID_KEYS = ("id", "ids", "supersedes", "supersededBy", "cites", "forgotten")
 _MAX_DEPTH = 5  # of lists and objects; a caller may nest its arguments without end
 _LETTERS_AND_DIGITS = re.compile(r"[^\W_]+")
 

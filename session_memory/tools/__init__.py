@@ -13,6 +13,7 @@ from session_memory.tools import (
     record_many,
     save_session,
     status,
+    update,
     write_topic,
 )
 
@@ -24,6 +25,7 @@ _ALL = (
     recent.TOOL,
     record_many.TOOL,
     read.TOOL,
+    update.TOOL,
     forget.TOOL,
     save_session.TOOL,
     write_topic.TOOL,

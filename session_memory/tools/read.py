@@ -12,7 +12,7 @@ from session_memory.tools.reply.budget import (
     fit,
     size,
 )
-from session_memory.tools.reply.shapes import event_json, topic_json
+from session_memory.tools.reply.shapes import read_json, topic_json
 from session_memory.tools.reply.warnings import warnings_field
 from session_memory.tools.tool import Tool
 
@@ -24,7 +24,7 @@ def _answer(memory: "Memory", warnings: list[str], *, ids: Any, topics: Any, max
     budget = budget_of(max_chars)
     ids = arguments.ids("ids", ids)
     names = arguments.labels("topics", topics)
-    events = [event_json(event, whole=True) for event in memory.read(ids)]
+    events = [read_json(event) for event in memory.read(ids)]
     found_ids = {event["id"] for event in events}
     missing = [f"no event {quoted(id)}" for id in ids if id not in found_ids]
     found_topics = []

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from session_memory.domain.event import Event
+from session_memory.domain.protocol import CUES
 from session_memory.tools import schema
 from session_memory.tools.reply.budget import (
     Json,
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 EVENT_FIELDS = {
     "category": schema.string("Decision, Action, Context, User or System"),
     "content": schema.string("One fact, clear without this conversation"),
+    "cues": schema.strings(CUES),
     "tags": schema.strings(),
     "importance": schema.integer("1-10, default 5; 8+ stays in every briefing"),
     "timestamp": schema.string("ISO 8601, default now"),
@@ -43,7 +45,7 @@ def _answer(memory: "Memory", warnings: list[str], **options: Any) -> Json:
 
 def about_recorded(memory: "Memory", events: Sequence[Event]) -> list[str]:
     """Return warnings about events that were just recorded: masked secrets, and what stays forgotten or current."""
-    warnings = about_masking(text for event in events for text in (event.content, *event.tags))
+    warnings = about_masking(text for event in events for text in (event.content, *event.tags, *event.cues))
     new_ids = {event.id for event in events}
     corrected = [id for event in events for id in event.supersedes]
     with memory.view(refresh=False) as view:

@@ -24,6 +24,11 @@ def number(description: str = "") -> Json:
     return _described({"type": "number"}, description)
 
 
+def boolean(description: str = "") -> Json:
+    """Describe a yes or no."""
+    return _described({"type": "boolean"}, description)
+
+
 def array(items: Json, description: str = "") -> Json:
     """Describe a list."""
     return _described({"type": "array", "items": items}, description)

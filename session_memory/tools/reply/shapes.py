@@ -36,6 +36,11 @@ def event_json(event: Event, *, repeats: int = 1, whole: bool = False) -> Json:
     return fields | _present(optional)
 
 
+def read_json(event: Event) -> Json:
+    """Return all of an event's fields. Only here are its cues shown, since they tell a reader nothing new."""
+    return event_json(event, whole=True) | _present({"cues": list(event.cues)})
+
+
 def written_json(event: Event) -> Json:
     """Return the fields of an event that was just written. A long content is cut, since its writer knows it."""
     fields = event_json(event, whole=True)
