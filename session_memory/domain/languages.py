@@ -5,7 +5,7 @@ Stored indexes depend on these rules, so raise `terms.VERSION` with any change.
 
 import re
 import unicodedata
-from collections import Counter, defaultdict
+from collections import defaultdict
 from functools import cache
 from itertools import pairwise
 
@@ -19,9 +19,28 @@ from session_memory.domain.scripts import script_language
 from session_memory.domain.tokenizer import UNSPACED, WORD
 
 ENGLISH = "en"
-# Of languages that fit a text equally well, the first is taken.
-STEMMED_LATIN = ("de", "es", "fr", "pt", "it", "nl", "sv", "da", "no", "fi", "pl", "cs", "ro", "hu", "tr", "id")
-_LATIN = (*STEMMED_LATIN, "vi")
+# The Latin-script languages that can be told, with the letters that each adds to the alphabet. Of those that fit a
+# text equally well, the first is taken.
+_ACCENTED_LETTERS = {
+    "de": "äöü",
+    "es": "áéíñóúü",
+    "fr": "àâçèéêëîïôùûœ",
+    "pt": "àáâãçéêíóôõú",
+    "it": "àèéìòù",
+    "nl": "éëï",
+    "sv": "äåö",
+    "da": "åæø",
+    "no": "åæø",
+    "fi": "äö",
+    "pl": "óąćęłńśźż",
+    "cs": "áéíóúýčďěňřšťůž",
+    "ro": "âîăşţșț",
+    "hu": "áéíóöúüőű",
+    "tr": "âçöüğış",
+    "id": "",
+    "vi": "àáâãèéêìíòóôõùúýăđĩũơư" + "".join(map(chr, range(ord("ạ"), ord("ỹ") + 1))),
+}
+STEMMED_LATIN = tuple(code for code in _ACCENTED_LETTERS if code != "vi")  # Vietnamese words do not inflect
 
 _SAMPLE_LENGTH = 240  # about forty words: enough to tell, and it bounds the cost of a long text
 
@@ -36,6 +55,7 @@ _UNSPACED_CHARACTER_WEIGHT = 0.5  # a name such as 张伟 must not outweigh one 
 # Points for a Latin-script language. No single word is enough, since English quotes and borrows single words.
 _TELLING_POINTS = 2
 _DOUBTFUL_POINTS = 1
+_ACCENT_POINTS = 1  # only a hint, since English has its café
 _MIN_POINTS = 3
 _POINTS_PER_ENGLISH_WORD = 3  # taken off for each English function word, so that a quoted phrase does not win
 _MIN_POINTS_PER_WORD = 0.25  # prose is a third function words; a long list of terms hits a few by chance
@@ -43,13 +63,16 @@ _MIN_POINTS_PER_WORD = 0.25  # prose is a third function words; a long list of t
 _MIN_SENTENCE_WORDS = 3  # a shorter first line may be only the heading of an English text
 
 # Function words elsewhere that are also English words, abbreviations or commands.
-_ALSO_ENGLISH = """ad af ai al alla alt als also am ar are au av ben bin bis blir care ce ch cho ci co col come con
-    cu da dan dar dat de del dem den der des di die dig din dir dit doc door dos du ed eg egy eh el em en end er era
-    es est et ett eu fare fi fin fora fort fra fu ge ha hade ham han hans hat hay he hem ho hon hos hun id ie il im io
-    ja je jo kan ke ki kim ko la le les li lo ma mai man mas med meg men mer met mi mig min mine mit mod mon mot mu na
-    nada ne ned nem ni nl no nos nu ny ob od of og om op os over pa par pe per plus po pour pro re sa sans se sea sem
-    ser si sig sin sit sitt so sob som son sono st sta su sue sur ta te ti til till tin to ton tot tu um un under uni
-    uno ur ut va van var vars ve vi via vid vil von vs want war ya yo ze"""
+_ALSO_ENGLISH = """ad af ai al all alla als also alt am ama ami ante ar are ate att au aura aux av az bade bar bare
+    ben bin bis biz ble blir care ce ch chi cho ci co col com come comment con cu cum da dal dan dar dat de del dell
+    dem den der des di die dies dig din dir dit doc dog door dos dove du ed eg egy eh el ella em en end er era eras
+    ero es est et ett eu ez fare fi fin fora fort fra fu fur ge ha hade ham han hans hat hay he hem ho hoe hon hos hun
+    id ie il ill im ind ini inn ins io ja je jest jo kan ke ki kim ko la le les li lo ma mai man mana mange mar mas
+    med meg meme men mer met mi mia mig min mine mint mis mit mitt mod mon most mot mu na nada nas nay ne ned nem ni
+    nl no non nos nu num nun ny ob od of og ok ole om once op opp os oss ott over pa par pe per plus po pour pri pro
+    proc ra re sa sans se sea sedan sem sen ser ses si sig sin sine sit sitt so sob som son sono st sta su sue sur sus
+    ta te ti til till tin to todo todos ton tot tu tue uber um un under uni uno ur ut va van var vars ve vi via vid
+    vil volt von vs want war wat wen wil ya yo ze"""
 _DOUBTFUL = frozenset(_ALSO_ENGLISH.split()) | ENGLISH_STOP_WORDS
 # Doubtful alone, but telling in front of a word in lower case: "la facture" against "La Paz".
 _ARTICLES = frozenset({"de", "des", "el", "en", "il", "la", "le", "les", "un"})
@@ -57,13 +80,14 @@ _ARTICLES = frozenset({"de", "des", "el", "en", "il", "la", "le", "les", "un"})
 _NAME_PARTICLES = frozenset({"de", "del", "della", "do", "dos", "da", "di", "du", "la", "las", "le", "los", "van", "y"})
 
 # A run of a script without spaces, or a word with whatever joins it to a path, an option or a call.
-_PIECE = re.compile(rf"[{UNSPACED}]+|[-./$@#]?{WORD}(?:[-./\\:@_='’]++{WORD})*+[(=]?")
+_PIECE = re.compile(rf"[{UNSPACED}]+|[-./$@#%]?{WORD}(?:[-./\\:@_='’]++{WORD})*+[(=]?")
 _UNSPACED_CHARACTER = re.compile(f"[{UNSPACED}]")
-_NOT_PROSE = re.compile(r"^-|[\d./\\:@_=($#]|[a-z][A-Z]")
+_NOT_PROSE = re.compile(r"^-|[\d./\\:@_=($#%]|[a-z][A-Z]")
 # `code`, or a block of it.
 _CODE_SPAN = re.compile(r"```[^`]*+(?:```|\Z)|`[^`\n]*+`")
 # The start of "l'entreprise" or "qu'il".
 _ELISION = re.compile(r"(?:[cdjlmns]|qu|dell|all|nell|un)['’](?=[aeiouhyéèêà])")
+_ASCII_WORD = re.compile("[a-z]+")
 _KANA = re.compile("[\u3041-\u30ff]")
 
 
@@ -72,7 +96,10 @@ def language_of(text: str) -> str:
 
     A script other than Latin is named by its main language, so Ukrainian is "ru" and Persian is "ar".
     """
-    words = _prose_words(text[:_SAMPLE_LENGTH])
+    sample = text[:_SAMPLE_LENGTH]
+    if _is_plainly_english(sample):
+        return ENGLISH
+    words = _prose_words(sample)
     return _other_script(words) or _latin_language(words)
 
 
@@ -86,6 +113,14 @@ def language_of_entry(text: str) -> str:
     if is_short and not ENGLISH_STOP_WORDS.isdisjoint(rest.split()):
         return ENGLISH
     return language_of(first_line)
+
+
+def _is_plainly_english(sample: str) -> bool:
+    """Settle most English texts cheaply: they have no word that could tell of another language."""
+    if not sample.isascii():
+        return False
+    words = _ASCII_WORD.findall(sample.lower())
+    return _telling_words().isdisjoint(words) and _ARTICLES.isdisjoint(words)
 
 
 def _prose_words(sample: str) -> list[str]:
@@ -138,25 +173,25 @@ def _latin_weight(word: str, is_first: bool) -> float:
 
 def _latin_language(words: list[str]) -> str:
     common = _common_words(words)
-    users = _languages_by_function_word()
-    telling = {word for word in common if word in users and len(word) > 1 and word not in _DOUBTFUL}
-    telling |= _articles_of_common_nouns(words)
-    # An accent outside a name is a hint, though English has its café.
-    has_accent = any(not word.isascii() and word.replace("’", "").isalpha() for word in common - users.keys())
-    if not telling:
+    telling = (common & _telling_words()) | _articles_of_common_nouns(words)
+    candidates = [language for language in _ACCENTED_LETTERS if not telling.isdisjoint(function_words(language))]
+    if not candidates:
         return ENGLISH
-
-    points: Counter[str] = Counter()
-    for word in common & users.keys():
-        for language in users[word]:
-            points[language] += _TELLING_POINTS if word in telling else _DOUBTFUL_POINTS
-    candidates = {language for word in telling for language in users[word]}
-    best = max(sorted(candidates, key=_LATIN.index), key=points.__getitem__)
-
-    only_english = (common & ENGLISH_STOP_WORDS) - function_words(best)
-    lead = points[best] + has_accent * _DOUBTFUL_POINTS - len(only_english) * _POINTS_PER_ENGLISH_WORD
+    accented = {letter for letter in "".join(common) if letter.isalpha() and not letter.isascii()}
+    points = {language: _points(language, common, telling, accented) for language in candidates}
+    best = max(points, key=points.__getitem__)
     needed = max(_MIN_POINTS, len(common) * _MIN_POINTS_PER_WORD)
-    return best if lead >= needed else ENGLISH
+    return best if points[best] >= needed else ENGLISH
+
+
+def _points(language: str, words: set[str], telling: set[str], accented: set[str]) -> int:
+    own = words & function_words(language)
+    doubtful = own - telling - ENGLISH_STOP_WORDS
+    only_english = (words & ENGLISH_STOP_WORDS) - own
+    points = len(own & telling) * _TELLING_POINTS + len(doubtful) * _DOUBTFUL_POINTS
+    if accented and accented.issubset(_ACCENTED_LETTERS[language]):
+        points += _ACCENT_POINTS
+    return points - len(only_english) * _POINTS_PER_ENGLISH_WORD
 
 
 def _common_words(words: list[str]) -> set[str]:
@@ -185,9 +220,7 @@ def _articles_of_common_nouns(words: list[str]) -> set[str]:
 
 
 @cache
-def _languages_by_function_word() -> dict[str, list[str]]:
-    users = defaultdict(list)
-    for language in _LATIN:
-        for word in function_words(language):
-            users[word].append(language)
-    return dict(users)
+def _telling_words() -> frozenset[str]:
+    """Return the function words, of all the Latin-script languages, that an English text would hardly hold."""
+    listed = {word for language in _ACCENTED_LETTERS for word in function_words(language)}
+    return frozenset(word for word in listed - _DOUBTFUL if len(word) > 1 or not word.isascii())

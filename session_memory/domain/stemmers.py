@@ -16,8 +16,9 @@ _STEMMED_SCRIPTS = frozenset({"ar", "el", "hi", "hy", "ru", "ta"})
 
 # Folding strips the marks by which a stemmer knows some endings, as in "новый" and "migrações". These put them back.
 _MARKED_ENDINGS = {
-    "ru": [(re.compile("(?<=[аеиоуыэюя])и(?=$|ся$|те$|тесь$|ш)"), "й")],
-    "pt": [(re.compile("cao$"), "ção"), (re.compile("coes$"), "ções")],
+    # Inside a word too, or "файл" would pass for a verb. The verbs that it must spare are like "настроил".
+    "ru": [(re.compile("(?<=[аеиуыэюя])и|(?<=о)и(?=$|ся$)"), "й")],
+    "pt": [(re.compile("c(?:ao|oes)$"), "ção")],  # as the singular, which Snowball keeps apart in short words
     "fr": [(re.compile("ee(?=s?$)"), "ée")],
 }
 
