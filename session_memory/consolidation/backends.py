@@ -6,8 +6,9 @@ from http import HTTPStatus
 from typing import Any
 
 from session_memory.consolidation import command
+from session_memory.consolidation.answers import UnusableAnswerError
 from session_memory.domain import arguments
-from session_memory.domain.errors import InputError, SessionMemoryError
+from session_memory.domain.errors import InputError
 from session_memory.system import endpoint
 from session_memory.system.settings import setting
 
@@ -47,5 +48,5 @@ def _ask_endpoint(url: str, model: str, seconds: float, prompt: str, schema: dic
             reply = ask()  # not every server can hold a model to a schema
         choice = reply.choices[0]
         if choice.finish_reason == "length":
-            raise SessionMemoryError("The model's answer was cut off. Give the model a larger context.")
+            raise UnusableAnswerError("The model's answer was cut off. Give the model a larger context.")
         return str(choice.message.content or "")

@@ -1,11 +1,16 @@
 """What is waiting to be consolidated, in batches, and what a method of consolidation makes of one."""
 
-from collections.abc import Collection, Sequence
+import itertools
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 from session_memory.consolidation import progress
+from session_memory.consolidation.amendable import needs_cues
+from session_memory.consolidation.pairs import Pair
+from session_memory.consolidation.quoting import TopicText
+from session_memory.consolidation.review import Review, review_of
 from session_memory.domain.access import Audience
 from session_memory.domain.event import Event, cited_ids
 from session_memory.domain.filter import Filter
@@ -14,16 +19,6 @@ from session_memory.store.view import Vector, View
 
 LONGEST_QUOTE = 2_000  # characters of one entry that a model is shown, so that a pasted log cannot fill a batch
 _FIELD_CHARS = 100  # about what an entry's id, date and labels add to that
-_READ_FACTOR = 10  # this many times a line's length is enough to fill it once white space is folded
-
-
-class TopicText(NamedTuple):
-    """The product's part of a topic."""
-
-    name: str
-    text: str = ""
-    description: str = ""
-    project: str | None = None
 
 
 @dataclass(frozen=True)
@@ -35,6 +30,8 @@ class Batch:
     topics: dict[str, TopicText]  # that audience's, by name, less their outdated statements
     cited: dict[str, Event]  # what those topics cite, by id
     vectors: dict[str, Vector]  # of the events above that are embedded, by id
+    review: Review  # empty for turns, and for a method that reviews nothing
+    is_filed: bool = False  # whether an earlier run has filed the events, so that only their review is left
 
 
 @dataclass(frozen=True)
@@ -43,6 +40,8 @@ class Proposal:
 
     topics: list[TopicText] = field(default_factory=list)  # each replaces the one of its name
     facts: list[Event] = field(default_factory=list)  # new events, drawn from a conversation
+    cues: dict[str, list[str]] = field(default_factory=dict)  # by the id of an event of the review
+    links: list[Pair] = field(default_factory=list)  # those pairs of the review whose older event no longer holds
 
 
 class Method(Protocol):
@@ -51,6 +50,7 @@ class Method(Protocol):
     name: str  # reports and the progress file show it
     kinds: Sequence[str]  # of the entries that it takes, in order
     most_chars: int  # in one batch
+    reviews: bool  # whether it can write cues and judge pairs
 
     def propose(self, batch: Batch) -> Proposal:
         """Decide what to write, and write nothing. It raises `SessionMemoryError` if it has no usable answer."""
@@ -63,7 +63,7 @@ def waiting(workspace: Path, view: View, kinds: Sequence[str], skip: Collection[
     return Filter(kinds, dated=True, without=done.union(skip))
 
 
-def next_batch(view: View, wanted: Filter, most_chars: int) -> Batch | None:
+def next_batch(workspace: Path, view: View, wanted: Filter, method: Method) -> Batch | None:
     """Gather the newest entries that pass a filter, from the audience of the very newest. None means that none do."""
     newest = view.newest(wanted, 1)
     if not newest:
@@ -72,23 +72,24 @@ def next_batch(view: View, wanted: Filter, most_chars: int) -> Batch | None:
     wanted = replace(wanted, audience=audience)
     if newest[0].kind == "turn":  # a model reads one conversation at a time
         wanted = replace(wanted, session=newest[0].session or "")
+    return _gathered(workspace, view, audience, view.events(wanted), method)
 
-    events = []
-    chars = 0
-    for event in view.events(wanted):
-        if chars >= most_chars:
-            break
-        events.append(event)
-        chars += quoted_size(event)
-    events.reverse()
 
-    current = current_topics(view, audience)
-    cited = {}
-    for id in {id for topic in current.values() for id in cited_ids(topic.text)}:
-        source = view.get(id)
-        if source:
-            cited[id] = source
-    return Batch(audience, events, current, cited, view.vectors([*cited.values(), *events]))
+def uncued_ids(workspace: Path, view: View, skip: Collection[str], most: int) -> list[str]:
+    """Return the ids of the newest events that need cues, and that no model has been asked about."""
+    unasked = Filter(("event",), dated=True, without=progress.reviewed_ids(workspace).union(skip))
+    ids = (event.id for event in view.events(unasked) if needs_cues(view.stored, event))
+    return list(itertools.islice(ids, most))
+
+
+def next_review(workspace: Path, view: View, ids: Iterable[str], method: Method) -> Batch | None:
+    """Gather events that are filed already, from the audience of the first id. None means that none is current."""
+    events = [event for event in map(view.get, ids) if event and not view.is_gone(event.id)]
+    if not events:
+        return None
+    audience = Audience.of(events[0])
+    same_readers = [event for event in events if Audience.of(event) == audience]
+    return replace(_gathered(workspace, view, audience, same_readers, method), is_filed=True)
 
 
 def current_topics(view: View, audience: Audience) -> dict[str, TopicText]:
@@ -107,7 +108,27 @@ def quoted_size(event: Event) -> int:
     return min(len(event.content), LONGEST_QUOTE) + _FIELD_CHARS
 
 
-def one_line(text: str, most: int) -> str:
-    """Put a text on one line, cut to `most` characters."""
-    flat = " ".join(text[: _READ_FACTOR * most].split())
-    return flat if len(flat) <= most else f"{flat[:most].rstrip()}…"
+def _gathered(workspace: Path, view: View, audience: Audience, newest_first: Iterable[Event], method: Method) -> Batch:
+    """The earlier events that a review shows count towards a batch's size, so that a prompt grows no longer by them."""
+    reviewed = progress.reviewed_ids(workspace) if method.reviews else set()
+    events = []
+    review = Review()
+    chars = 0
+    for event in newest_first:
+        if chars >= method.most_chars:
+            break
+        events.append(event)
+        chars += quoted_size(event)
+        if method.reviews and event.kind == "event" and event.id not in reviewed:
+            own = review_of(view, event)
+            review = own + review
+            chars += sum(quoted_size(pair.older) for pair in own.pairs)
+    events.reverse()
+
+    current = current_topics(view, audience)
+    cited = {}
+    for id in {id for topic in current.values() for id in cited_ids(topic.text)}:
+        source = view.get(id)
+        if source:
+            cited[id] = source
+    return Batch(audience, events, current, cited, view.vectors([*cited.values(), *events]), review)

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from session_memory.consolidation.batch import Batch, Proposal, TopicText
-from session_memory.consolidation.quoting import with_quotes
+from session_memory.consolidation.batch import Batch, Proposal
+from session_memory.consolidation.quoting import TopicText, with_quotes
 from session_memory.domain.errors import InputError
 from session_memory.domain.event import Event, cited_ids
 from session_memory.store.topic_writing import topic_name
@@ -32,6 +32,7 @@ class Extractive:
     name = "extractive"
     kinds: Sequence[str] = ("event",)
     most_chars = sys.maxsize
+    reviews = False
 
     def propose(self, batch: Batch) -> Proposal:
         """File each event by its tags, or else by its meaning, or else by its project."""

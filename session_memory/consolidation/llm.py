@@ -1,38 +1,19 @@
-"""Consolidation with a language model: what it is asked, and what is made of its answer."""
+"""Consolidation with a language model: asking it about a batch, and what is made of its answer."""
 
 import itertools
-import json
+import logging
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from session_memory.consolidation import answers
-from session_memory.consolidation.answers import Json
+from session_memory.consolidation import answers, prompts
+from session_memory.consolidation.answers import Json, UnusableAnswerError
 from session_memory.consolidation.backends import Ask
-from session_memory.consolidation.batch import LONGEST_QUOTE, Batch, Proposal, TopicText, one_line
-from session_memory.consolidation.quoting import with_quotes, wording
+from session_memory.consolidation.batch import LONGEST_QUOTE, Batch, Proposal
+from session_memory.consolidation.quoting import TopicText, with_quotes, wording
 from session_memory.domain.event import Event, cited_ids, derived_id
-from session_memory.domain.protocol import FRAME
 from session_memory.domain.terms import parse_query, terms
-
-RULES = """\
-- Keep what will still matter in a month: decisions with their reasons, rules, preferences, how things stand.
-- One fact a statement, clear on its own. Merge events that say the same; of two that conflict, the later holds.
-- Each statement cites the ids of the events that it rests on. Use only ids that are given below.
-- Reuse a topic where one fits. The topic "profile" holds what is known of the user.
-- Events that differ in a negation, a number, a name or the order of their words do not say the same."""
-
-_STATEMENTS = f"""\
-File the new events below into long-term notes.
-{RULES}
-- To update or merge known statements, write the new one and put their numbers in "replaces".
-Answer with JSON only: {{"items": [{{"topic": "short-name", "text": "...", "cites": ["id"], "replaces": []}}]}}"""
-
-_FACTS = """\
-List the lasting facts, decisions and user preferences in the conversation below. Leave out small talk and guesses.
-Write each so that it is clear on its own, and cite the ids of the turns that it rests on. There may be none.
-Answer with JSON only: {"items": [{"category": "User, Decision or Context", "text": "...", "cites": ["id"]}]}"""
 
 # These keep a whole prompt within the context of a small local model.
 _BATCH_CHARS = 8_000
@@ -40,6 +21,10 @@ _MOST_KNOWN = 25
 _LONGEST_KNOWN = 1_000
 
 _LOOKALIKE_SHARE = 0.5  # of two texts' terms, which is as much as "Enable caching" has of "Disable caching"
+
+_FACT_FIELDS = {"category": {"type": "string", "enum": answers.CATEGORIES}, "cues": answers.STRINGS}
+_STATEMENT_FIELDS = {"topic": {"type": "string"}, "replaces": {"type": "array", "items": {"type": "integer"}}}
+_log = logging.getLogger(__name__)
 
 
 class _KnownStatement(NamedTuple):
@@ -55,70 +40,74 @@ class LanguageModel:
     name: str = "model"
     kinds: Sequence[str] = ("turn", "event")  # turns first: their facts are events, for the same run to file
     most_chars: int = _BATCH_CHARS
+    reviews: bool = True
 
     def propose(self, batch: Batch) -> Proposal:
-        """Draw facts from a conversation's turns, or file events into topics."""
+        """Draw facts from a conversation's turns, or file events into topics and review them."""
         if batch.events[0].kind == "turn":
             return Proposal(facts=self._facts(batch))
-        return Proposal(topics=self._changed_topics(batch))
+        if batch.is_filed:
+            return self._review(batch)
+        return self._file_and_review(batch)
 
     def _facts(self, batch: Batch) -> list[Event]:
         turns = {event.id: event for event in batch.events}
-        fields = {"category": {"type": "string", "enum": answers.CATEGORIES}}
-        items = self._ask_for_items([_FACTS, FRAME, json_lines(batch.events)], fields, turns)
+        reply = self.ask(prompts.for_facts(batch.events), answers.schema(_FACT_FIELDS, turns))
+        items = answers.checked_items(answers.parsed(reply), turns)
         return [_fact(item, turns) for item in items]
 
-    def _changed_topics(self, batch: Batch) -> list[TopicText]:
+    def _review(self, batch: Batch) -> Proposal:
+        try:
+            answer = self._ask_about_events(batch, [], [event.id for event in batch.events])
+        except UnusableAnswerError as error:  # a model that cannot do this would fail, and be paid for, at every run
+            _log.warning("%d older events got no cues. %s", len(batch.events), error)
+            return Proposal()
+        return _amendments(batch, answer)
+
+    def _file_and_review(self, batch: Batch) -> Proposal:
         known = _related_statements(batch)
         sources = {id: batch.cited[id] for each in known for id in cited_ids(each.line) if id in batch.cited}
         sources |= {event.id: event for event in batch.events}
-        numbered = [f"{number}. ({each.topic}) {each.line.removeprefix('- ')}" for number, each in enumerate(known, 1)]
-        parts = [
-            _STATEMENTS,
-            FRAME,
-            "Topics: " + (", ".join(batch.topics) or "none yet"),
-            "\n".join(["Known statements:", *numbered]),
-            f"New events:\n{json_lines(batch.events)}",
-        ]
-        fields = {"topic": {"type": "string"}, "replaces": {"type": "array", "items": {"type": "integer"}}}
+        answer = self._ask_about_events(batch, known, list(sources))
+        proposal = _amendments(batch, answer)
+        outdated = {pair.older.id for pair in proposal.links}
+        items = answers.checked_items(answer, sources)
+        return replace(proposal, topics=_changed_topics(batch, items, known, sources, outdated))
 
-        topics = dict(batch.topics)
-        to_quote: defaultdict[str, list[Event]] = defaultdict(list)
-        for item in self._ask_for_items(parts, fields, sources):
-            name = answers.topic_of(item)
-            cites = [*item["cites"], *_take_out_replaced(topics, item, known)]
-            events = [sources[id] for id in dict.fromkeys(cites) if id in sources]
-            topics.setdefault(name, _new_topic(name, events))
-            if _has_lookalikes(events):
-                to_quote[name] += events
-            else:
-                topics[name] = _with_statement(topics[name], item["text"], cites)
-        order = {id: place for place, id in enumerate([*batch.cited, *(event.id for event in batch.events)])}
-        for name, events in to_quote.items():
-            events.sort(key=lambda event: order[event.id])  # times are whole seconds, so some are equal
-            topics[name] = with_quotes(topics[name], events, batch.cited)
-        return [topic for name, topic in topics.items() if topic != batch.topics.get(name)]
-
-    def _ask_for_items(self, parts: list[str], fields: Json, sources: dict[str, Event]) -> list[Json]:
-        answer = self.ask("\n\n".join(parts), answers.schema(fields, sources))
-        return answers.checked_items(answer, sources)
+    def _ask_about_events(self, batch: Batch, known: list[_KnownStatement], citable: list[str]) -> Json:
+        statements = [f"({each.topic}) {each.line.removeprefix('- ')}" for each in known]
+        labels = prompts.labelled_pairs(batch.review)
+        schema = answers.schema(_STATEMENT_FIELDS, citable, batch.review.uncued, labels)
+        return answers.parsed(self.ask(prompts.for_events(batch, statements), schema))
 
 
-def json_lines(events: Sequence[Event]) -> str:
-    """Write entries for a prompt, one JSON object a line, so that no content passes for another entry or the task."""
-    lines = []
-    for event in events:
-        fields = {
-            "id": event.id,
-            "date": f"{event.timestamp:%Y-%m-%d}",
-            "category": event.category,
-            "project": event.project,
-            "tags": event.tags,
-            "text": one_line(event.content, LONGEST_QUOTE),
-        }
-        present = {name: value for name, value in fields.items() if value}
-        lines.append(json.dumps(present, ensure_ascii=False))
-    return "\n".join(lines)
+def _amendments(batch: Batch, answer: Json) -> Proposal:
+    pairs = prompts.labelled_pairs(batch.review)
+    links = [pairs[label] for label in answers.outdated(answer, pairs)]
+    return Proposal(cues=answers.cues_by_event(answer, batch.review.uncued), links=links)
+
+
+def _changed_topics(
+    batch: Batch, items: list[Json], known: list[_KnownStatement], sources: dict[str, Event], outdated: set[str]
+) -> list[TopicText]:
+    topics = dict(batch.topics)
+    to_quote: defaultdict[str, list[Event]] = defaultdict(list)
+    for item in items:
+        name = answers.topic_of(item)
+        # A statement that took over the id of an outdated event would fall with it.
+        taken_over = [id for id in _take_out_replaced(topics, item, known) if id not in outdated]
+        cites = [*item["cites"], *taken_over]
+        events = [sources[id] for id in dict.fromkeys(cites) if id in sources]
+        topics.setdefault(name, _new_topic(name, events))
+        if _has_lookalikes(events):
+            to_quote[name] += events
+        else:
+            topics[name] = _with_statement(topics[name], item["text"], cites)
+    order = {id: place for place, id in enumerate([*batch.cited, *(event.id for event in batch.events)])}
+    for name, events in to_quote.items():
+        events.sort(key=lambda event: order[event.id])  # times are whole seconds, so some are equal
+        topics[name] = with_quotes(topics[name], events, batch.cited)
+    return [topic for name, topic in topics.items() if topic != batch.topics.get(name)]
 
 
 def _fact(item: Json, turns: dict[str, Event]) -> Event:
@@ -134,6 +123,7 @@ def _fact(item: Json, turns: dict[str, Event]) -> Event:
         content=item["text"],
         project=None if is_preference else last_turn.project,  # preferences travel between projects
         cites=tuple(item["cites"]),
+        cues=tuple(answers.cues_of(item)),
     )
 
 

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from pathlib import Path
+from typing import NamedTuple
 
 from session_memory.domain import times
 from session_memory.domain.errors import StorageError
@@ -14,41 +15,61 @@ from session_memory.journal.workspace import Workspace
 from session_memory.journal.writer import machine_name
 from session_memory.system.files import replace_file
 
+# What a line says of its ids, where it names no method. A version without these skips them, as they are not one word.
+REVIEWED = "asked for cues and links"
+TAKEN_OUT = "taken out of the topics"  # by a link; so an event that is restored is filed again
+
 _FOLDER = "consolidated"
 _TITLE = "# Entries that consolidation has seen. Delete a line to have them seen again.\n"
-_RUN = re.compile(r"^- (\d{4}-\S+) \w+:(.*)", re.M)  # "- 2026-03-15T10:30:00+01:00 extractive: id id id"
+_LINE = re.compile(r"^- (\d{4}-\S+) (\w[\w ]*):(.*)", re.M)  # "- 2026-03-15T10:30:00+01:00 extractive: id id id"
 _log = logging.getLogger(__name__)
 
 
+class _Line(NamedTuple):
+    stamp: str
+    label: str
+    ids: str
+
+
 def seen_ids(root: Path) -> set[str]:
-    """Return the ids of all entries that some run has seen in this workspace."""
-    return {id for _, ids in _runs(root) for id in ID.findall(ids)}
+    """Return the ids of all entries that some run has seen in this workspace, and that no link has hidden since."""
+    seen: set[str] = set()
+    for line in sorted(_lines(root), key=lambda line: line.stamp):
+        if line.label == TAKEN_OUT:
+            seen.difference_update(ID.findall(line.ids))
+        elif line.label != REVIEWED:
+            seen.update(ID.findall(line.ids))
+    return seen
+
+
+def reviewed_ids(root: Path) -> set[str]:
+    """Return the ids of the events that a model has been asked about, whatever it answered."""
+    return {id for line in _lines(root) if line.label == REVIEWED for id in ID.findall(line.ids)}
 
 
 def last_run(root: Path) -> datetime | None:
     """Return when a run last wrote something, on any machine that shares these files."""
     moments = []
-    for stamp, _ in _runs(root):
+    for line in _lines(root):
         try:
-            moments.append(datetime.fromisoformat(stamp).astimezone())
+            moments.append(datetime.fromisoformat(line.stamp).astimezone())
         except ValueError:
             continue  # a line that was edited by hand
     return max(moments, default=None)
 
 
-def add(root: Path, method: str, ids: Sequence[str]) -> None:
-    """Note that a method has seen these entries. Call it inside a transaction."""
+def add(root: Path, label: str, ids: Sequence[str]) -> None:
+    """Note ids under the name of the method that saw them, `REVIEWED` or `TAKEN_OUT`. Call it inside a transaction."""
     workspace = Workspace(root)
     now = times.now()
     machine = f".{machine_name(workspace)}" if workspace.config().file_per_machine else ""
     name = f"{_FOLDER}/{now:%Y-%m}{machine}.md"
     earlier = workspace.read_text(name) or _TITLE
-    line = f"- {now.isoformat()} {method}: {' '.join(ids)}"
+    line = f"- {now.isoformat()} {label}: {' '.join(ids)}"
     replace_file(workspace.path(name), f"{earlier.rstrip()}\n{line}\n".encode())
 
 
-def _runs(root: Path) -> Iterator[tuple[str, str]]:
-    """Each run's time and its ids, as they are written."""
+def _lines(root: Path) -> Iterator[_Line]:
     workspace = Workspace(root)
     folder = workspace.path(_FOLDER)
     if not folder.is_dir():
@@ -59,4 +80,4 @@ def _runs(root: Path) -> Iterator[tuple[str, str]]:
         except StorageError as error:  # its entries are then seen again, which does no harm
             _log.debug("Earlier runs were skipped: %s", error)
             continue
-        yield from _RUN.findall(text)
+        yield from map(_Line._make, _LINE.findall(text))

@@ -3,18 +3,35 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Mapping
+from typing import NamedTuple
 
-from session_memory.consolidation.batch import TopicText, one_line
 from session_memory.domain.event import QUOTED_EVENT, Event, cited_ids
 from session_memory.domain.weight import weight
+from session_memory.journal.topics import without_statements
 
 _TOPIC_CHARS = 6_000  # so that a topic fits one reply
 _LEAST_QUOTED_CHARS = _TOPIC_CHARS // 4  # new events get this much, however long the rest of the topic is
 _STATEMENT_CHARS = 300  # its id leads to the whole event
 _MOST_CITES = 4  # an event that repeats daily must not fill its line with ids
+_READ_FACTOR = 10  # this many times a line's length is enough to fill it once white space is folded
 _FULL_STOP = re.compile(r"(?<=\w)[.。]\Z")  # after a word, so not the dot of "git add ." or "cd .."
 _CITATION_START = re.compile(r"\[(?=\w{12}[],])")  # as in "[4k2m9x0c7hqa]"
+
+
+class TopicText(NamedTuple):
+    """The product's part of a topic."""
+
+    name: str
+    text: str = ""
+    description: str = ""
+    project: str | None = None
+
+
+def one_line(text: str, most: int) -> str:
+    """Put a text on one line, cut to `most` characters."""
+    flat = " ".join(text[: _READ_FACTOR * most].split())
+    return flat if len(flat) <= most else f"{flat[:most].rstrip()}…"
 
 
 def wording(event: Event) -> str:
@@ -45,6 +62,21 @@ def with_quotes(topic: TopicText, new: list[Event], cited: Mapping[str, Event]) 
     written = "\n".join(written_lines).strip()
     quotes = "\n".join(_lines(list(events.values()), room))
     return topic._replace(text="\n\n".join(filter(None, (written, quotes))))
+
+
+def without_events(topic: TopicText, ids: Collection[str], get: Callable[[str], Event | None]) -> TopicText:
+    """Return a topic with no statement that rests on these events. `get` looks an event up by its id.
+
+    Other events that such a statement rested on are quoted in its place, since they still hold.
+    """
+    text = without_statements(topic.text, ids.__contains__).strip()
+    if text == topic.text.strip():
+        return topic
+    kept = {event.id: event for event in filter(None, map(get, cited_ids(text)))}
+    lost_ids = [id for id in cited_ids(topic.text) if id not in kept and id not in ids]
+    lost = list(filter(None, map(get, lost_ids)))
+    shorter = topic._replace(text=text)
+    return with_quotes(shorter, lost, kept) if lost else shorter
 
 
 def _lines(events: list[Event], room: int) -> list[str]:

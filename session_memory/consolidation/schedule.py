@@ -11,7 +11,9 @@ from session_memory.consolidation import backends, progress
 from session_memory.consolidation.batch import waiting
 from session_memory.consolidation.command import is_beneath_model
 from session_memory.consolidation.llm import LanguageModel
-from session_memory.consolidation.run import RunResult, chosen_method, consolidate
+from session_memory.consolidation.pasting import undo_command
+from session_memory.consolidation.result import RunResult
+from session_memory.consolidation.run import chosen_method, consolidate
 from session_memory.domain import times
 from session_memory.domain.errors import SessionMemoryError
 from session_memory.domain.event import file_of
@@ -75,6 +77,9 @@ def _consolidate_unasked(memory: Memory) -> RunResult:
     most = _BATCHES_UNASKED if isinstance(method, LanguageModel) else None
     result = consolidate(memory, method, most=most)
     _log.info("Consolidated: %s", result.summary())
+    for link in result.links:  # by ids alone, since no purge reaches the log
+        undo = undo_command(link, memory.workspace)
+        _log.info("Linked %s to its successor %s. To undo: %s", link.pair.older.id, link.pair.newer.id, undo)
     return result
 
 

@@ -31,7 +31,7 @@ PROMPTS = [
         description="Explain an event, with what surrounds it and its corrections",
         arguments=[types.PromptArgument(name="id", description="The event's id", required=True)],
     ),
-    types.Prompt(name="consolidate", description="Turn new events into long-term topics"),
+    types.Prompt(name="consolidate", description="Turn new events into topics, add cues and link stale events"),
 ]
 
 

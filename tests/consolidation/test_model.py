@@ -1,5 +1,3 @@
-import json
-import re
 import shlex
 import subprocess
 import sys
@@ -9,29 +7,8 @@ import pytest
 from session_memory.consolidation.run import chosen_method, consolidate
 from session_memory.server.tools import call_tool
 from tests.consolidation.cases import LOOKALIKES
+from tests.consolidation.scripted import ids_in, says, statement
 from tests.support import contents, eventually, text_of, words
-
-
-def says(text, finish="stop"):
-    text = text if isinstance(text, str) else json.dumps({"items": text})
-    return 200, {"choices": [{"finish_reason": finish, "message": {"role": "assistant", "content": text}}]}
-
-
-def ids_in(request):
-    return re.findall(r'\{"id": "(\w+)"', request["messages"][0]["content"])
-
-
-def statement(request, **changes):
-    return [{"topic": "API rules", "text": "Requests are validated.", "cites": ids_in(request), **changes}]
-
-
-@pytest.fixture
-def llm(endpoint, monkeypatch):
-    monkeypatch.setenv("SESSION_MEMORY_LLM_URL", endpoint.url)
-    monkeypatch.setenv("SESSION_MEMORY_LLM_MODEL", "small")
-    monkeypatch.setenv("SESSION_MEMORY_LLM_KEY", "secretkey")
-    endpoint.answer = lambda request: says(statement(request))
-    return endpoint
 
 
 def test_statements_are_filed_and_later_merged(llm, memory):
@@ -106,7 +83,8 @@ def test_a_failure_changes_nothing_and_shows_in_the_status(llm, workspace, memor
 def test_a_server_that_takes_no_schema_is_asked_without(llm, memory):
     llm.answer = lambda request: (400, {}) if "response_format" in request else says(statement(request))
     memory.record("Decision", "Use Zod")
-    assert consolidate(memory, chosen_method()).summary() == {"by": "model", "entries": 1, "facts": 0, "topics": 1}
+    summary = consolidate(memory, chosen_method()).summary()
+    assert summary == {"by": "model", "entries": 1, "facts": 0, "topics": 1, "cued": 0, "links": 0}
 
 
 def test_an_event_that_is_purged_while_the_model_thinks_is_not_written(llm, workspace, memory):

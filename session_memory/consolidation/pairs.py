@@ -1,0 +1,76 @@
+"""Finding pairs of events in which the newer may have made the older stale. Only a reader can tell whether it has."""
+
+from typing import NamedTuple
+
+from session_memory.consolidation.amendable import may_be_superseded
+from session_memory.consolidation.quoting import wording
+from session_memory.domain.access import Audience
+from session_memory.domain.event import Event
+from session_memory.domain.filter import Filter
+from session_memory.store.recording import repeats_replaced
+from session_memory.store.view import View
+
+MOST_LISTED = 5  # about as many as a person will check after a command
+LEAST_LIKENESS = 0.5  # benchmarks/stale.py measures what each threshold lists
+
+_EVENTS_SEARCHED = 200  # each costs a search, so this keeps the list cheap however long the journal is
+_PAIRS_AN_EVENT = 3  # as many as an agent is shown when it records
+_HITS_AN_EVENT = 8  # more than that, since some are for other readers
+
+
+class Pair(NamedTuple):
+    """Two current events for the same readers, and how alike they are, from 0 to 1."""
+
+    older: Event
+    newer: Event
+    likeness: float
+
+
+def stale_pairs(
+    view: View, limit: int = MOST_LISTED, *, least: float = LEAST_LIKENESS, searched: int = _EVENTS_SEARCHED
+) -> list[Pair]:
+    """Return the pairs that a person should check, the likeliest first. No event is the older in two of them.
+
+    Args:
+        view: The owner's view. A member's raises `AccessError`.
+        limit: The most pairs to return.
+        least: The lowest likeness that counts.
+        searched: How many of the newest events may be the newer of a pair. The older may be of any age.
+    """
+    found = []
+    for event in view.newest(Filter(("event",), dated=True), searched):
+        # An event seldom replaces two, so its second-best match is mostly a wrong one.
+        found += pairs_of(view, event)[:1]
+    found.sort(key=lambda pair: pair.likeness, reverse=True)
+
+    by_older: dict[str, Pair] = {}
+    for pair in found:
+        if pair.likeness < least or len(by_older) == limit:
+            break
+        if may_link(view, pair):
+            by_older.setdefault(pair.older.id, pair)
+    return list(by_older.values())
+
+
+def pairs_of(view: View, newer: Event) -> list[Pair]:
+    """Pair an event with the earlier ones that it is most like, the closest first. It checks no rights."""
+    pairs = []
+    for hit in view.similar(newer, _HITS_AN_EVENT):
+        older = hit.event
+        is_repeat = wording(older) == wording(newer)  # which confirms the older
+        if Audience.of(older) == Audience.of(newer) and older.timestamp <= newer.timestamp and not is_repeat:
+            pairs.append(Pair(older, newer, hit.score))
+    return pairs[:_PAIRS_AN_EVENT]
+
+
+def may_link(view: View, pair: Pair) -> bool:
+    """Say whether both events are current, and all that a link would hide may be. It takes the owner's view."""
+    if view.is_gone(pair.older.id) or view.is_gone(pair.newer.id):
+        return False
+    return all(may_be_superseded(view.stored, event) for event in hidden_by(view, pair))
+
+
+def hidden_by(view: View, pair: Pair) -> list[Event]:
+    """Return the events that linking a pair would supersede: the older one, and then its repeats."""
+    repeats = repeats_replaced(view, pair.older, pair.newer)
+    return [pair.older, *(event for event in repeats if event.id != pair.older.id)]
