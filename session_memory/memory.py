@@ -165,6 +165,9 @@ class Memory:
     ) -> Page[Hit]:
         """Search the memory, and return a list of hits with the best first. Its `more` counts those left out.
 
+        Its `weak` says that no hit is likely to answer. In mode "auto", a query that matches a superseded event finds
+        what replaced it, and the hit's `was` has the old text.
+
         Args:
             query: Plain language, in which a "quoted phrase" must match as it stands. With none, the result lists
                 what the filters match, newest first.
@@ -245,11 +248,11 @@ class Memory:
             return view.briefing(age, limit, text, projects, topics.overview(view))
 
     def similar(self, event: Event, *, refresh: bool = True) -> list[Hit]:
-        """Return up to three current events that say nearly what this one says, and that it may be meant to supersede.
+        """Return up to three earlier, current events on the same subject, which this one may replace.
 
         Right after `record`, `refresh=False` spares another look at the files.
         """
-        self._store.cache.prepare_similar(event.content)
+        self._store.cache.prepare_similar(event)
         with self.view(refresh=refresh) as view:
             return view.similar(event, _SIMILAR_LIMIT)
 

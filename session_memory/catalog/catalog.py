@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from session_memory.catalog import columns
 from session_memory.catalog.aliases import Aliases
 from session_memory.catalog.links import LinkGraph, Links
-from session_memory.catalog.table import Mask, Rows, Table
+from session_memory.catalog.table import NO_ROW, Mask, Rows, Table
 from session_memory.domain.amendment import Fields, amended, stand_in
 from session_memory.domain.event import Event, from_fields, new_id, to_fields
 from session_memory.journal.days import JOURNAL_FOLDERS, DayFile
@@ -270,8 +270,8 @@ class Catalog:
         continues = np.diff(conversation[order]) == 0
         earlier = rows[:-1][continues]
         later = rows[1:][continues]
-        self["before"][rows] = -1
-        self["after"][rows] = -1
+        self["before"][rows] = NO_ROW
+        self["after"][rows] = NO_ROW
         self["before"][later] = earlier
         self["after"][earlier] = later
 

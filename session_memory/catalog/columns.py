@@ -14,11 +14,12 @@ LABELS = ("file", "kind", "category", "tags", "session", "project", "audience")
 COLUMNS = dict.fromkeys(LABELS, "i4") | {
     "time": "i8",  # seconds since 1970
     "place": "i8",  # orders the events of one second: the file's rank, then the line
-    "content": "i8",  # a hash, by which vectors are cached and repeats are told
+    "content": "i8",  # a hash, by which repeats are told
     "words": "i8",  # a hash of `searched_text`, by which the word index is kept
-    "cues": "i8",  # a hash of `cue_text`, by which its vectors are cached, or 0 if there are no cues
+    "meaning": "i8",  # a hash of the content and any cues, by which vectors are cached
     "size": "i4",  # characters of content
     "importance": "i1",
+    "has_cues": "?",
     "dated": "?",
     "digest": "?",
     "conversational": "?",  # it is a turn, or refers to something that was said nearby
@@ -26,7 +27,7 @@ COLUMNS = dict.fromkeys(LABELS, "i4") | {
     "repeated": "?",  # another row may have the same content
     "alive": "?",  # it is still in the files
     "first": "?",  # it is alive, and the copy of its id that counts
-    "before": "i4",  # the neighbours in the same session and file, or -1
+    "before": "i4",  # the neighbours in the same session and file, or `NO_ROW`
     "after": "i4",
 }
 
@@ -55,13 +56,15 @@ def labels_of(file: str, event: Event) -> dict[str, str]:
 def numbers_of(rank: int, event: Event) -> dict[str, int]:
     """Return an event's values for the other columns, except those that depend on other rows."""
     line = int(event.source.rpartition(":")[2])
+    content_key = text_key(event.content)
     refers_nearby = event.kind == "turn" or _REFERENCE.search(event.content, 0, _OPENING_CHARS)
     return {
         "time": int(event.timestamp.timestamp()),
         "place": rank << _LINE_BITS | line,
-        "content": text_key(event.content),
+        "content": content_key,
         "words": text_key(searched_text(event)),
-        "cues": text_key(cue_text(event)) if event.cues else 0,
+        "meaning": text_key(f"{event.content}\0{cue_text(event)}") if event.cues else content_key,
+        "has_cues": bool(event.cues),
         "size": len(event.content),
         "importance": event.importance,
         "dated": event.dated,

@@ -8,11 +8,9 @@ import numpy as np
 
 from session_memory.catalog.aliases import Alias
 from session_memory.catalog.amendments import Amendments, Written
-from session_memory.catalog.table import Rows
+from session_memory.catalog.table import NO_ROW, Rows
 from session_memory.domain.amendment import Amendment
 from session_memory.domain.event import QUOTED_EVENT, Event, cited_ids
-
-NO_ROW = -1
 
 
 class Links(NamedTuple):

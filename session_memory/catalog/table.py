@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 Rows = NDArray[np.intp]  # row numbers
 Mask = NDArray[np.bool_]  # one yes or no for every row
 Scores = NDArray[np.floating[Any]]
+NO_ROW = -1  # where a row number is expected and there is none
 
 # A full column grows by a quarter, which wastes little memory and still makes copying rare.
 _GROWTH_DIVISOR = 4

@@ -20,7 +20,8 @@ from session_memory.domain.terms import matches
 
 _COLOURS = {"Decision": "magenta", "Action": "green", "Context": "blue", "User": "yellow", "System": "cyan"}
 _OTHER_COLOURS = ("bright_blue", "bright_magenta", "bright_cyan", "red")
-_LABELLED = ("importance", "project", "scope", "actor", "supersedes", "repeats", "score")
+_LABELLED = ("importance", "project", "scope", "actor", "supersedes", "supersededBy", "repeats", "score")
+_FOR_MODELS = ("note", "hint")
 _CATEGORY_WIDTH = len("Decision")  # the longest of the usual ones
 _NARROWEST_WRAP = 30  # columns; with fewer, the terminal's own wrapping reads better
 _GAP = "  "
@@ -37,6 +38,10 @@ class Screen:
     def reply(self, reply: Mapping[str, Any], query: str = "") -> None:
         """Print any tool's reply."""
         rest = dict(reply)  # each step takes out the field that it has shown
+        for name in _FOR_MODELS:
+            rest.pop(name, None)
+        if rest.pop("weak", False) and rest["events"]:
+            self.remark("Probably none of these is an answer.")
         if isinstance(rest.get("events"), list):  # in a status, it is a count
             events = rest.pop("events")
             for event in events:
@@ -46,7 +51,8 @@ class Screen:
         if "event" in rest:
             self.event(rest.pop("event"))
         if "similar" in rest:
-            self.remark("\nSimilar. If the new event replaces one, record it with --supersedes ID.")
+            command = f"session-memory update ID --superseded-by {reply['event']['id']}"
+            self.remark(f"\nSimilar. If the new event replaces one, run: {command}")
             for event in rest.pop("similar"):
                 self.event(event)
         if "more" in rest:
@@ -69,7 +75,8 @@ class Screen:
         if query:
             for start, end in matches(content.plain, query):
                 content.stylize("bold underline", start, end)
-        self._print_beside(lead, [content, _details(event)], self._link(event["source"]))
+        was = [Text(printable(f"Was: {event['was']}"), "dim")] if "was" in event else []
+        self._print_beside(lead, [content, *was, _details(event)], self._link(event["source"]))
 
     def remark(self, text: str) -> None:
         """Print a line of our own, dimmed."""

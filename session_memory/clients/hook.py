@@ -69,8 +69,7 @@ def _recalled_text(memory: Memory, tool: Tool, given: Json) -> str:
     budget = given["maxChars"]
     while True:
         reply = tool.call(memory, given | {"maxChars": budget})
-        recalled = [value for name, value in reply.items() if name not in ("warnings", "more")]
-        if not any(recalled):
+        if not tool.has_recalled(reply):
             return ""
         text = printable(tool.as_text(reply))
         if len(text) <= _MOST_CHARS:

@@ -13,11 +13,17 @@ _Item = TypeVar("_Item")
 
 
 class Page(list[_Item]):
-    """A list of results. Its attribute `more` says how many further results were left out."""
+    """A list of results.
 
-    def __init__(self, items: Iterable[_Item] = (), more: int = 0) -> None:
+    Attributes:
+        more: How many further results were left out.
+        weak: For a search, whether no hit is likely to answer it.
+    """
+
+    def __init__(self, items: Iterable[_Item] = (), more: int = 0, *, weak: bool = False) -> None:
         super().__init__(items)
         self.more = max(more, 0)
+        self.weak = weak
 
 
 @dataclass(frozen=True)
@@ -28,11 +34,13 @@ class Hit:
         event: The event itself.
         score: How well it matches, from 0 to 1. Under 0.5 it is probably unrelated.
         repeats: How many events say exactly this. The hit is the newest of them.
+        was: The start of an event that this one superseded: the one that matched the query, or else the newest.
     """
 
     event: Event
     score: float
     repeats: int = 1
+    was: str | None = None
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,8 @@
 """Finding the catalog's entries by words and by meaning. All that is stored here can be rebuilt from the journal.
 
 `index` keeps the parts up to date: `words` knows which entries hold a term, and `vectors` what they mean, by the model
-that `model` provides. `ranking` puts entries in order, from what `signals`, `neighbours` and `periods` tell it.
+that `model` provides. `match` reads a query and picks candidates, `features` weighs them, and `ranking` puts them in
+order. `similar` finds what a new entry may replace.
 """
 
 import warnings

@@ -17,6 +17,7 @@ from pathlib import Path
 import numpy as np
 
 from session_memory.catalog.catalog import Catalog
+from session_memory.catalog.columns import cue_text
 from session_memory.catalog.table import Rows
 from session_memory.domain import times
 from session_memory.domain.errors import SessionMemoryError
@@ -26,7 +27,7 @@ from session_memory.search.errand import Errand
 from session_memory.search.model import Model, ModelSource
 from session_memory.search.periods import named_period
 from session_memory.search.remote_model import RemoteModel
-from session_memory.search.vectors import Vectors, baseline, embed
+from session_memory.search.vectors import Text, Vectors, baseline, embed
 from session_memory.system.endpoint import EndpointError
 
 _NEW_CHARS = 20_000  # how much new text is embedded for a call, before the rest is left to the background
@@ -246,20 +247,21 @@ class Embedder:
                     self._refresh()  # a text may have been purged meanwhile, and must leave no vector behind
                 self._store(vectors, batch, embedded)
 
-    def _texts(self, vectors: Vectors, rows: Rows) -> dict[int, str]:
+    def _texts(self, vectors: Vectors, rows: Rows) -> dict[int, Text]:
         """Return the rows' texts by their keys."""
         with self._lock:
             if self._is_closed:  # these rows may be out of date
                 return {}
             rows = rows[self._catalog["alive"][rows]]
-            return {int(self._catalog["content"][row]): self._catalog.event(row).content for row in rows}
+            events = {int(self._catalog["meaning"][row]): self._catalog.event(row) for row in rows}
+        return {key: Text(event.content, cue_text(event)) for key, event in events.items()}
 
     def _store(self, vectors: Vectors, rows: Rows, embedded: dict[int, bytes]) -> None:
         with self._lock:
             if self._is_closed:
                 return
             rows = rows[self._catalog["alive"][rows]]
-            keys = self._catalog["content"][rows].tolist()
+            keys = self._catalog["meaning"][rows].tolist()
             accepted = {key: embedded[key] for key in keys if embedded[key]}
             vectors.cache.put(accepted)
             vectors.add(rows, accepted)

@@ -8,14 +8,16 @@ from pathlib import Path
 import numpy as np
 
 from session_memory.catalog.catalog import Catalog
+from session_memory.catalog.chains import Chains
 from session_memory.catalog.columns import searched_text
-from session_memory.catalog.table import Mask
+from session_memory.catalog.table import Mask, Rows, Scores
 from session_memory.domain.results import Progress
 from session_memory.search import ranking
 from session_memory.search.embedder import Embedder
 from session_memory.search.model import ModelSource
 from session_memory.search.ranking import Ranking
 from session_memory.search.signals import Search
+from session_memory.search.similar import similar
 from session_memory.search.vector_cache import VectorCache
 from session_memory.search.vectors import Vector, Vectors
 from session_memory.search.words import Words, commit, erase_dead
@@ -49,20 +51,22 @@ class SearchIndex:
         self._models = models
         self._words: Words | None = None
 
-    def rank(self, text: str, seen: Mask, allowed: Mask, *, mode: str, project: str | None, depth: int) -> Ranking:
+    def rank(
+        self, text: str, seen: Mask, allowed: Mask, *, mode: str, project: str | None, depth: int, chains: Chains | None
+    ) -> Ranking:
         """Order the `allowed` rows for a query. `Search`, in signals.py, explains the arguments."""
         vectors = self.vectors() if mode == "auto" else None
-        search = Search(self._catalog, self.words(), vectors, seen, allowed, mode, project, depth)
+        search = Search(self._catalog, self.words(), vectors, seen, allowed, mode, project, depth, chains)
         try:
             return ranking.rank(search, text)
         except ModelError as error:
             self._models.problem = str(error)
             return ranking.rank(replace(search, vectors=None), text)
 
-    def similar(self, row: int, seen: Mask, allowed: Mask, most: int) -> Ranking:
-        """Find up to `most` allowed rows that say nearly what this one says."""
+    def similar(self, row: int, seen: Mask, allowed: Mask, most: int) -> tuple[Rows, Scores]:
+        """Find up to `most` allowed rows that this one may replace."""
         vectors = self.vectors()
-        return ranking.similar(Search(self._catalog, self.words(), vectors, seen, allowed, depth=most), row)
+        return similar(Search(self._catalog, self.words(), vectors, seen, allowed, depth=most), row)
 
     def directions(self, rows: list[int], seen: Mask) -> dict[int, Vector]:
         """Return unit vectors for those rows that are embedded, less what all `seen` rows have in common."""
@@ -115,7 +119,7 @@ class SearchIndex:
         """Delete from the disk all that came from texts which have left the catalog. Hold the cache's lock too."""
         self._close_words()
         erase_dead(self._folder / "words", self._catalog["words"][self._catalog["alive"]])
-        live = set(self._catalog["content"][self._catalog["alive"]].tolist())
+        live = set(self._catalog["meaning"][self._catalog["alive"]].tolist())
         for path in self._folder.glob("vectors-*.db"):
             VectorCache(path).keep_only(live)
 

@@ -29,6 +29,8 @@ _INPUTS: dict[str, Callable[[NDArray[np.int64]], NDArray[np.int64]]] = {
 }
 # The types that exports give those inputs, by onnxruntime's name.
 _INPUT_TYPES = {"tensor(int64)": np.int64, "tensor(int32)": np.int32, "tensor(float)": np.float32, "tensor(bool)": bool}
+# Nearly all English models have BERT's vocabulary: as it is, or with the five more tokens of MPNet.
+_ENGLISH_VOCABULARY_SIZES = (30_522, 30_527)
 _TRIAL_TEXT = "Does this model run?"
 
 _log = logging.getLogger(__name__)
@@ -53,6 +55,7 @@ class LocalModel:
             tokenizer.padding = None
             tokenizer.truncation = tokenizers.Truncation(_MAX_TOKENS)
             self._tokenizer = tokenizer.compile()
+            self.reads_only_english = self._tokenizer.get_vocab_size() in _ENGLISH_VOCABULARY_SIZES
             self._session = onnxruntime.InferenceSession(str(files.onnx), options, providers=["CPUExecutionProvider"])
         except Exception as error:  # onnxruntime and tokenizers raise their own kinds
             raise ModelError(str(error)) from error

@@ -46,10 +46,12 @@ class Model(Protocol):
     Attributes:
         name: What the settings call it.
         key: Differs between two models whenever their vectors would.
+        reads_only_english: Whether it is known to make no sense of other languages.
     """
 
     name: str
     key: str
+    reads_only_english: bool
 
     def query(self, text: str) -> NDArray[np.float32]:
         """Return the vector of a query, without using the network. Raises `ModelError` if there is none."""

@@ -57,6 +57,7 @@ class RemoteModel:
     def __init__(self, name: str, url: str) -> None:
         self.name = name
         self.key = f"{name}:{url}"
+        self.reads_only_english = False  # nothing tells, and whoever set it chose it for their own text
         api_key = setting("SESSION_MEMORY_EMBEDDINGS_KEY")
         with endpoint.failures(SUBJECT):
             client = endpoint.client(url, api_key, _BATCH_SECONDS, _RETRIES)

@@ -1,25 +1,27 @@
-"""What ranking knows of an entry: how well its words, its meaning and its time fit. docs/search.md explains each."""
+"""What search can tell of an entry: how well its words, its meaning and its time fit."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from session_memory.catalog.catalog import Catalog
+from session_memory.catalog.chains import Chains
 from session_memory.catalog.table import Mask, Rows, Scores
-from session_memory.domain.terms import parse_query
-from session_memory.search.neighbours import Neighbours
+from session_memory.domain.languages import STEMMED_LATIN
+from session_memory.domain.terms import NOT_ENGLISH, Query, language_term, parse_query
 from session_memory.search.periods import Period
 from session_memory.search.vectors import Vector, Vectors
+from session_memory.search.whoosh_segment import Counts
 from session_memory.search.words import Words
 
-# BM25's k1, at its usual value: how soon more of the same term stops counting.
+# BM25's k1 and b at their usual values: how soon more of a term stops counting, and how much a text's length does.
 _K1 = 1.2
-# BM25's b, below its usual value: journal entries are short, so their length tells little.
-_B = 0.3
+_B = 0.75
 # Entries are compared by their start alone, so that a long one costs no more than a short one.
-_LEADING_CHARS = 1_000
+LEADING_CHARS = 1_000
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,7 @@ class Search:
         mode: "auto", "keyword" or "exact".
         project: The caller's project, whose entries rank a little higher.
         depth: How many results the caller will use.
+        chains: The superseded rows that lead to an allowed one, if they are to be searched too.
     """
 
     catalog: Catalog
@@ -46,92 +49,122 @@ class Search:
     mode: str = "auto"
     project: str | None = None
     depth: int = 10
+    chains: Chains | None = None
+
+    @cached_property
+    def readable(self) -> Mask:
+        """The rows in a language that the model reads. To an English model, all other text is much alike."""
+        readable = np.full(len(self.catalog), self.vectors is not None)
+        if self.vectors and self.vectors.model.reads_only_english:
+            readable[self._rows_with(NOT_ENGLISH)] = False
+        return readable
 
     @cached_property
     def centre(self) -> Vector:
         """The vector of the typical entry among those that the caller sees. It needs `vectors`."""
         assert self.vectors
-        return self.vectors.centre(self.seen)
+        return self.vectors.centre(self.seen & self.readable)
+
+    def has_meaning(self, rows: Rows) -> Mask:
+        """Tell for each of these rows whether the model has read it."""
+        if self.vectors is None:
+            return np.zeros(len(rows), bool)
+        return self.vectors.embedded(rows) & self.readable[rows]
+
+    def in_own_project(self, rows: Rows) -> Mask:
+        """Tell for each of these rows whether it belongs to the caller's project."""
+        code = self.catalog.labels["project"].get(self.project) if self.project else None
+        is_own: Mask = self.catalog["project"][rows] == code
+        return is_own
+
+    def parse(self, text: str) -> Query:
+        """Read a query, with the forms that its words have in the journal's languages."""
+        return parse_query(text, self._languages)
+
+    @cached_property
+    def _languages(self) -> list[str]:
+        if not len(self._rows_with(NOT_ENGLISH)):
+            return []
+        return [language for language in STEMMED_LATIN if len(self._rows_with(language_term(language)))]
+
+    def _rows_with(self, marker: str) -> Rows:
+        rows, _ = self.words.postings(marker)
+        return rows
 
 
 class WordMatch:
-    """How well each row's words match some terms, by BM25.
+    """How well each row's words match those of a query.
 
-    `bonus` terms add to the score of a row that holds them, and cost a row that lacks them nothing. Where there are
-    no `terms`, they take their place.
+    The terms of `bonus` add to the score of a row that holds them, and cost a row that lacks them nothing. Where the
+    query has none, they take their place.
 
     Attributes:
+        terms: The terms of both.
+        shares: Each term's IDF, as a share of the sum over those that are required.
         scores: Each row's BM25, as a share of what a text of average length with every term would get.
-        known_share: The share of the terms, by weight, that the journal uses at all.
+        known_share: The share of the required terms, by weight, that the journal uses at all.
     """
 
-    def __init__(self, search: Search, terms: Sequence[str], bonus: Sequence[str] = ()) -> None:
-        sizes = search.catalog["size"]
+    def __init__(self, search: Search, query: Query, bonus: Query | None = None) -> None:
+        bonus = bonus or query
+        required = query.terms or bonus.terms
+        forms = {**bonus.forms, **query.forms}
+        self.terms = list(dict.fromkeys([*query.terms, *bonus.terms]))
+        self._postings = [_postings(search.words, [term, *forms.get(term, ())]) for term in self.terms]
+
         entries = np.count_nonzero(search.seen)
+        self._holders = np.array([np.count_nonzero(search.seen[rows]) for rows, _ in self._postings])
+        weights = np.log(1 + (entries - self._holders + 0.5) / (self._holders + 0.5))  # BM25's IDF
+        is_required = np.array([term in required for term in self.terms], bool)
+        self.shares: Scores = weights / (weights[is_required].sum() or 1)
+        self.known_share = float(self.shares[is_required & (self._holders > 0)].sum())
+
+        sizes = search.catalog["size"]
         average_size = max(sizes.sum(where=search.seen) / max(entries, 1), 1)
-        required = terms or bonus
-
         self.scores = np.zeros(len(sizes), np.float32)
-        self._term_scores: list[tuple[Rows, Scores]] = []
-        total_weight = 0.0
-        known_weight = 0.0
-        for term in dict.fromkeys([*terms, *bonus]):
-            rows, counts = search.words.postings(term)
-            holders = np.count_nonzero(search.seen[rows])
-            weight = float(np.log(1 + (entries - holders + 0.5) / (holders + 0.5)))  # BM25's IDF
-            length_factor = 1 - _B + _B * sizes[rows] / average_size
-            scores = weight * counts * (_K1 + 1) / (counts + _K1 * length_factor)
-            self._term_scores.append((rows, scores))
-            self.scores[rows] += scores
-            if term in required:
-                total_weight += weight
-                if holders:
-                    known_weight += weight
+        for (rows, counts), share in zip(self._postings, self.shares.tolist(), strict=True):
+            length_factor = 1 - _B + _B / average_size * sizes[rows]
+            self.scores[rows] += share * (_K1 + 1) * counts / (counts + _K1 * length_factor)
 
-        self._full_score = total_weight or 1
-        self.scores /= self._full_score
-        self.known_share = known_weight / self._full_score
+    def held(self, rows: Rows) -> NDArray[np.bool_]:
+        """Tell, for each term and each of these rows, whether the row holds it. `NO_ROW` holds none."""
+        found = np.zeros((len(self.terms), *rows.shape), bool)
+        for place, (holders, _) in enumerate(self._postings):
+            holds = np.zeros(len(self.scores) + 1, bool)  # `NO_ROW` picks the last
+            holds[holders] = True
+            found[place] = holds[rows]
+        return found
 
-    def with_neighbours(self, neighbours: Neighbours) -> Scores:
-        """Return the scores of `neighbours.rows`, counting in part a term that a row lacks and a neighbour holds."""
-        total = np.zeros(len(neighbours.rows), np.float32)
-        by_row = np.zeros(len(self.scores) + 1, np.float32)  # the last one stands for "no neighbour"
-        for rows, scores in self._term_scores:
-            by_row[rows] = scores
-            total += np.maximum(by_row[neighbours.rows], neighbours.borrowed_term(by_row))
-            by_row[rows] = 0
-        return total / self._full_score
+    def rarity(self, terms: Sequence[str]) -> Scores:
+        """Return for each term 1 divided by the number of entries that hold it, or 0 if it is not among `terms`."""
+        is_wanted = np.array([term in terms for term in self.terms], bool)
+        rarity: Scores = is_wanted / np.maximum(self._holders, 1)
+        return rarity
 
 
-def meaning(search: Search, query: Vector | None, rows: Rows) -> Scores:
-    """Return how much closer to the query each row is than the journal's typical entry.
+def meaning(search: Search, query: Vector, rows: Rows) -> tuple[Scores, Scores]:
+    """Return how much closer to a query than the journal's typical entry each row's content is, and its cues.
 
-    That is 1 for the same meaning, and 0 for a row that is no closer or when the query has no vector.
+    That is 1 for the same meaning, and 0 for a text that is no closer. A row without cues gets its content's twice.
     """
-    if search.vectors is None or query is None:
-        return np.zeros(len(rows), np.float32)
+    assert search.vectors
     typical = float(search.centre @ query)
-    cosines = search.vectors.cosines(query, rows)
-    closer: Scores = np.maximum(cosines - typical, 0) / (1 - typical)
-    return closer
+    content, cues = (
+        np.maximum(cosines - typical, 0) / (1 - typical) for cosines in search.vectors.cosines(query, rows)
+    )
+    return content, cues
 
 
 def likeness(search: Search, row: int, others: Rows) -> Scores:
-    """Return how nearly other rows say what this one says: by meaning if all are embedded, else by shared words."""
-    if search.vectors and search.vectors.embedded_all(np.append(others, row)):
-        return search.vectors.likeness(row, others, search.centre)
-    ours = set(leading_terms(search.catalog, row))
-    overlaps = []
-    for other in others:
-        theirs = set(leading_terms(search.catalog, other))
-        overlaps.append(_overlap(ours, theirs))
-    return np.array(overlaps, np.float32)
-
-
-def leading_terms(catalog: Catalog, row: int) -> tuple[str, ...]:
-    """Return the terms that the start of a row's content would have as a query."""
-    content = catalog.event(row).content
-    return parse_query(content[:_LEADING_CHARS]).terms
+    """Return how nearly other rows say what this one says: by meaning where the model has read both, else by words."""
+    found = np.zeros(len(others), np.float32)
+    by_meaning = search.has_meaning(others) & search.has_meaning(np.array([row]))
+    if search.vectors and by_meaning.any():
+        found[by_meaning] = search.vectors.likeness(row, others[by_meaning], search.centre)
+    if not by_meaning.all():
+        ours = _leading_terms(search.catalog, row)
+        found[~by_meaning] = [_overlap(ours, _leading_terms(search.catalog, other)) for other in others[~by_meaning]]
+    return found
 
 
 def within(catalog: Catalog, period: Period) -> Mask:
@@ -142,6 +175,32 @@ def within(catalog: Catalog, period: Period) -> Mask:
         found |= (times >= int(start.timestamp())) & (times < int(end.timestamp()))
     found &= catalog["dated"]
     return found
+
+
+def highest(scores: Scores, among: Mask, most: int) -> Rows:
+    """Return at most this many rows with the highest scores above 0, in no order."""
+    rows = np.flatnonzero(among & (scores > 0))
+    if len(rows) <= most:
+        return rows
+    values = scores[rows]
+    least = np.partition(values, -most)[-most]
+    # Of equal scores the later rows stay, so that one page of results follows on from the other.
+    return np.concatenate([rows[values == least], rows[values > least]])[-most:]
+
+
+def _postings(words: Words, forms: Sequence[str]) -> tuple[Rows, Counts]:
+    """Return the rows that hold any form of a word, and how often each holds its commonest one."""
+    if len(forms) == 1:
+        return words.postings(forms[0])
+    all_rows, all_counts = zip(*map(words.postings, forms), strict=True)
+    rows, places = np.unique(np.concatenate(all_rows), return_inverse=True)
+    counts = np.zeros(len(rows), np.float32)
+    np.maximum.at(counts, places, np.concatenate(all_counts))
+    return rows, counts
+
+
+def _leading_terms(catalog: Catalog, row: int) -> set[str]:
+    return set(parse_query(catalog.event(row).content[:LEADING_CHARS]).terms)
 
 
 def _overlap(ours: set[str], theirs: set[str]) -> float:

@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -55,6 +56,13 @@ _TINY_LENGTH = 1e-6
 _log = logging.getLogger(__name__)
 
 
+class Text(NamedTuple):
+    """What the model reads of one entry."""
+
+    content: str
+    cues: str = ""
+
+
 def passages(text: str) -> list[str]:
     """Split a text into passages of whole sentences, each as long as the model reads well at once."""
     if len(text) <= PASSAGE_CHARS:
@@ -71,17 +79,18 @@ def passages(text: str) -> list[str]:
     return found
 
 
-def embed(model: Model, texts: Sequence[str]) -> list[bytes]:
-    """Return for each text the vectors of its passages, one after the other, as `Vectors.add` and the cache take them.
+def embed(model: Model, texts: Sequence[Text]) -> list[bytes]:
+    """Return for each text the vectors of its passages and then of its cues, as `Vectors.add` and the cache take them.
 
     A passage that the model refuses is left out, so a text may get no bytes at all.
     """
-    split_texts = [passages(text) for text in texts]
+    split_texts = [[*passages(content), cues] if cues else passages(content) for content, cues in texts]
     vectors = model.passages([passage for split in split_texts for passage in split])
     blobs = []
     start = 0
-    for split in split_texts:
-        blobs.append(_packed(vectors[start : start + len(split)]))
+    for text, split in zip(texts, split_texts, strict=True):
+        own = vectors[start : start + len(split)]
+        blobs.append(_packed_with_cues(own[:-1], own[-1:]) if text.cues else _packed(own))
         start += len(split)
     return blobs
 
@@ -92,12 +101,25 @@ def baseline(model: Model) -> Vector:
     return mean
 
 
+def _unit_length(vectors: Vector) -> Vector:
+    scaled: Vector = vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + _TINY_LENGTH)
+    return scaled
+
+
 def _packed(vectors: Vector) -> bytes:
     accepted = vectors[vectors.any(axis=1)]
     # A byte a dimension takes a quarter of the memory, with no loss that ranking shows.
     largest = np.abs(accepted).max(axis=1, keepdims=True)
     rounded = np.round(accepted * _LARGEST_BYTE / largest).astype(np.int8)
     return bytes(rounded.tobytes())
+
+
+def _packed_with_cues(content: Vector, cues: Vector) -> bytes:
+    """The last vector is always taken for the cues, so if they were refused, one of the content stands in."""
+    accepted = content[content.any(axis=1)]
+    if not len(accepted):
+        return b""
+    return _packed(accepted) + _packed(cues if cues.any() else accepted[:1])
 
 
 class Vectors:
@@ -169,12 +191,12 @@ class Vectors:
         """Take what the cache has for these rows, and return the rest."""
         for start in range(0, len(rows), _BATCH):
             batch = rows[start : start + _BATCH]
-            keys = self._catalog["content"][batch].tolist()
+            keys = self._catalog["meaning"][batch].tolist()
             self.add(batch, self.cache.get(keys))
         return rows.compress(self._rows["count"][rows] == 0)
 
     def add(self, rows: Rows, embedded: Mapping[int, bytes]) -> None:
-        """Give vectors to those of the rows that have none. `embedded` has what `embed` gave, by the content's key."""
+        """Give vectors to those of the rows that have none. `embedded` has what `embed` gave, by the key `meaning`."""
         rows = rows[self._rows["count"][rows] == 0]
         blobs = self._blobs_for(rows, embedded)
         counts = np.array([len(blob) // self._dimensions for blob in blobs], np.intp)
@@ -187,10 +209,6 @@ class Vectors:
         scale = 1 / np.maximum(lengths, 1)
         self._passages.append(len(vectors), {"row": np.repeat(rows, counts), "vector": vectors, "scale": scale})
         self._store_signs(start)
-
-    def embedded_all(self, rows: Rows) -> bool:
-        """Tell whether every one of these rows has its vectors."""
-        return bool(self._rows["count"][rows].all())
 
     def of(self, rows: Rows) -> Vector:
         """Return the unit vector of each row's first passage. The rows must be embedded."""
@@ -205,16 +223,23 @@ class Vectors:
             usable = usable[np.argpartition(distances, most)[:most]]
         return np.unique(self._passages["row"][usable])
 
-    def cosines(self, query: Vector, rows: Rows) -> Scores:
-        """Return the cosine of a query and each row's closest passage; 0 for a row that is not embedded."""
-        found = np.zeros(len(rows), np.float32)
+    def cosines(self, query: Vector, rows: Rows) -> tuple[Scores, Scores]:
+        """Return the cosine of a query with each row's closest passage, and with its cues or else that passage again.
+
+        Both are 0 for a row that is not embedded.
+        """
+        content = np.zeros(len(rows), np.float32)
+        cues = np.zeros(len(rows), np.float32)
         counts = self._rows["count"][rows]
-        if counts.any():
+        embedded = counts > 0
+        has_cues = embedded & self._catalog["has_cues"][rows]
+        if embedded.any():
             by_passage = self._unit_vectors(runs(self._rows["first"][rows], counts)) @ query
-            starts = np.cumsum(counts) - counts
-            embedded = counts > 0
-            found[embedded] = np.maximum.reduceat(by_passage, starts[embedded])
-        return found
+            ends = np.cumsum(counts)
+            cues[has_cues] = by_passage[ends[has_cues] - 1]
+            by_passage[ends[has_cues] - 1] = -1  # the least that a cosine can be, so that a passage wins
+            content[embedded] = np.maximum.reduceat(by_passage, (ends - counts)[embedded])
+        return content, np.where(has_cues, cues, content)
 
     def centre(self, among: Mask) -> Vector:
         """Return the mean vector of some rows, which is what they have in common."""
@@ -228,20 +253,27 @@ class Vectors:
 
     def directions(self, rows: Rows, centre: Vector) -> Vector:
         """Return a unit vector for each of these embedded rows, once `centre` is taken away."""
-        apart = self.of(rows) - centre
-        apart /= np.linalg.norm(apart, axis=1, keepdims=True) + _TINY_LENGTH
-        return apart
+        return _unit_length(self.of(rows) - centre)
 
     def likeness(self, row: int, others: Rows, centre: Vector) -> Scores:
-        """Return how alike a row and each other one are, once `centre` is taken away. All must be embedded."""
-        apart = self.directions(np.append(others, row), centre)
+        """Return how alike a row and each other one are, cues included, once `centre` is taken away.
+
+        All must be embedded.
+        """
+        rows = np.append(others, row)
+        apart = self.directions(rows, centre)
+        has_cues = self._catalog["has_cues"][rows]
+        if has_cues.any():
+            last = self._rows["first"][rows] + self._rows["count"][rows] - 1
+            apart[has_cues] += _unit_length(self._unit_vectors(last[has_cues]) - centre)
+            apart = _unit_length(apart)
         cosines: Scores = apart[:-1] @ apart[-1]
         return cosines
 
     def _blobs_for(self, rows: Rows, embedded: Mapping[int, bytes]) -> list[bytes]:
         """Return each row's vectors as bytes; none where they are missing or damaged."""
         blobs = []
-        for key in self._catalog["content"][rows].tolist():
+        for key in self._catalog["meaning"][rows].tolist():
             blob = embedded.get(key, b"")
             if not isinstance(blob, bytes) or len(blob) % self._dimensions:
                 self._warn_of_damage()

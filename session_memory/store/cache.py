@@ -11,6 +11,8 @@ import filelock
 import numpy as np
 
 from session_memory.catalog import snapshot
+from session_memory.catalog.columns import cue_text
+from session_memory.domain.event import Event
 from session_memory.domain.results import Progress
 from session_memory.journal.workspace import Workspace
 from session_memory.search.model import ModelSource
@@ -77,9 +79,10 @@ class Cache:
         else:
             self.models.prepare(text, query=True)
 
-    def prepare_similar(self, content: str) -> None:
-        """Get the vector of an entry that was just written, unless an endpoint is slow to send it."""
-        self.models.prepare(content, query=False)
+    def prepare_similar(self, event: Event) -> None:
+        """Get the vectors of an entry that was just written, unless an endpoint is slow to send them."""
+        self.models.prepare(event.content, query=False)
+        self.models.prepare(cue_text(event), query=False)
         self.embed_new(_SIMILAR_SECONDS)
 
     def embed_new(self, seconds: float = _NEW_ENTRIES_SECONDS) -> None:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from session_memory.catalog import history
 from session_memory.catalog.catalog import Catalog
+from session_memory.catalog.chains import Chains
 from session_memory.catalog.columns import audience_of
 from session_memory.catalog.selection import count_repeats, drop_repeats, newest_first, select, undated_last
 from session_memory.catalog.table import Mask, Rows, Scores
@@ -36,6 +37,7 @@ Vector = NDArray[np.float32]
 _HAPPENINGS = Filter(LISTED_KINDS, dated=True)
 _NEIGHBOURS = 3  # on each side of an event: enough to see what led to it
 _COMMONEST = 50  # names, about as many as a person will look through in a menu
+_WAS_CHARS = 200  # enough to say what the old fact was
 _PARSED_TOPICS = 256  # every briefing lists all topics, and parsing their front matter is the dear part
 _parse_topic = functools.lru_cache(maxsize=_PARSED_TOPICS)(TopicFile.parse)
 _log = logging.getLogger(__name__)
@@ -232,26 +234,38 @@ class View:
             rows = undated_last(self._catalog, allowed, end)[offset:end]
             return Page(self._hits(rows, np.ones(len(rows)), repeats), int(allowed.sum()) - end)
 
-        index = self._cache.search
-        rows, scores, matches = index.rank(text, self._seen, allowed, mode=mode, project=project, depth=end)
-        high_enough = scores >= min_score
-        if not high_enough.all():
-            rows = rows[high_enough]
-            scores = scores[high_enough]
-            matches = len(rows)
-        repeats = count_repeats(self._catalog, allowed, rows[offset:end])
-        return Page(self._hits(rows[offset:end], scores[offset:end], repeats), matches - end)
+        chains = self._chains(allowed, wanted)
+        ranking = self._cache.search.rank(
+            text,
+            self._seen,
+            allowed,
+            mode=mode,
+            project=project,
+            depth=end,
+            chains=chains if mode == "auto" else None,
+        )
+        high_enough = int(np.count_nonzero(ranking.scores >= min_score))  # scores never rise
+        matches = ranking.matches if high_enough == len(ranking.rows) else high_enough
+        page = slice(offset, min(end, high_enough))
+        rows = ranking.rows[page]
+        hits = self._hits(rows, ranking.scores[page], count_repeats(self._catalog, allowed, rows))
+        if chains:
+            found = zip(hits, rows.tolist(), ranking.matched[page].tolist(), strict=True)
+            hits = [self._with_was(hit, chains.replaced_by(row) if old == row else old) for hit, row, old in found]
+        return Page(hits, matches - end, weak=ranking.is_weak)
 
     def similar(self, event: Event, limit: int) -> list[Hit]:
-        """Find current events that say nearly what this one says, in its project or in none."""
-        row = self._catalog.row_of.get(event.id)
+        """Find earlier, current events that this one may replace, in its project or in none."""
+        catalog = self._catalog
+        row = catalog.row_of.get(event.id)
         if row is None or not self._seen[row]:
             return []
         projects = (event.project, "") if event.project else ()
-        allowed = self._searchable(Filter(("event",), projects=projects, dated=True, without=[event.id]))
-        repeats = drop_repeats(self._catalog, allowed)
-        rows, scores, _ = self._cache.search.similar(row, self._seen, allowed, limit)
-        return self._hits(rows, scores.clip(max=1), repeats)
+        allowed = self._searchable(Filter(("event",), projects=projects, until=event.timestamp, without=[event.id]))
+        allowed &= (catalog["time"] < catalog["time"][row]) | (catalog["place"] < catalog["place"][row])
+        repeats = drop_repeats(catalog, allowed)
+        rows, scores = self._cache.search.similar(row, self._seen, allowed, limit)
+        return self._hits(rows, scores, repeats)
 
     def briefing(self, age: timedelta, limit: int, query: str, projects: tuple[str, ...], overview: str) -> Briefing:
         """Put together what a new session is told. `projects` starts with the current one, and is empty for all."""
@@ -269,6 +283,7 @@ class View:
                 project=projects[0] if projects else None,
                 min_score=RELATED_SCORE,
             )
+        relevant = [replace(hit, was=None) for hit in relevant]  # a briefing tells only what holds
         told += [hit.event.id for hit in relevant]
 
         found = briefing.candidates(catalog, self._seen, age, projects, catalog.rows_of(told))
@@ -305,7 +320,27 @@ class View:
         return []
 
     def _searchable(self, wanted: Filter) -> Mask:
-        mask = self._select(wanted)
+        return self._without_derived(self._select(wanted))
+
+    def _chains(self, allowed: Mask, wanted: Filter) -> Chains | None:
+        catalog = self._catalog
+        if not len(catalog.graph.superseded_rows):
+            return None
+        # A session's next digest supersedes the last, which says nothing of any fact.
+        usable = self._seen & catalog.labelled("kind", *RECALLED_KINDS) & ~catalog["digest"]
+        return Chains(catalog, self._without_derived(usable), allowed, wanted.as_of)
+
+    def _with_was(self, hit: Hit, old_row: int | None) -> Hit:
+        if old_row is None:
+            return hit
+        was = self._event(old_row).content
+        if was in hit.event.content:  # it would tell nothing
+            return hit
+        if len(was) > _WAS_CHARS:
+            was = f"{was[: _WAS_CHARS - 1].rstrip()}…"
+        return replace(hit, was=was)
+
+    def _without_derived(self, mask: Mask) -> Mask:
         mask[self._catalog.graph.outdated_rows] = False  # their words would lead to what is gone
         mask[self._catalog.graph.verbatim_rows] = False  # the event itself is found instead
         return mask

@@ -8,6 +8,8 @@ from session_memory.tools import schema
 from session_memory.tools.reply.budget import (
     Json,
     budget_of,
+    list_size,
+    shortened,
 )
 from session_memory.tools.reply.listing import listing
 from session_memory.tools.reply.shapes import hit_json
@@ -15,6 +17,9 @@ from session_memory.tools.tool import Tool
 
 if TYPE_CHECKING:
     from session_memory.memory import Memory
+
+_TRAILING_SCORE = 0.1  # below the first hit's; docs/benchmarks.md says how seldom the answer lies further down
+_TRAILING_CHARS = 100
 
 
 def _answer(memory: "Memory", warnings: list[str], *, max_chars: object, **options: Any) -> Json:
@@ -28,12 +33,22 @@ def _answer(memory: "Memory", warnings: list[str], *, max_chars: object, **optio
             warnings += view.search_warnings()
     warnings += memory.warnings()
     events = [hit_json(hit, scored=bool(text)) for hit in hits]
-    return listing(events, hits.more, budget, warnings, text)
+    if text and max_chars in (None, ""):
+        events = _with_trailing_shortened(events, text)
+    weak = {"weak": True} if hits.weak else {}
+    return weak | listing(events, hits.more, budget - list_size([weak]), warnings, text)
+
+
+def _with_trailing_shortened(events: list[Json], text: str) -> list[Json]:
+    """A hit far behind the first is seldom the answer, so it shows only enough to tell whether to read it whole."""
+    least = events[0]["score"] - _TRAILING_SCORE if events else 0
+    return [shortened(event, _TRAILING_CHARS, text) if event["score"] < least else event for event in events]
 
 
 TOOL = Tool(
     name="memory_query",
-    description="Search all memory in plain language, best first. A score under 0.5 is probably unrelated. "
+    description="Search all memory in plain language, best first. A score under 0.5 is probably unrelated; `weak` "
+    "means that all are. A hit's `was` is what it replaced. "
     "With no query, lists what the filters match, newest first.",
     schema=schema.fields(
         {

@@ -38,6 +38,10 @@ def _answer(memory: "Memory", warnings: list[str], **options: Any) -> Json:
     similar = memory.similar(event, refresh=False)
     if similar:
         reply["similar"] = [shortened(hit_json(hit), PREVIEW_CHARS) for hit in similar]
+        reply["hint"] = (
+            "If the new event makes one of these untrue, call memory_update with that id in ids and "
+            f'supersededBy "{event.id}"; if they still hold, do nothing.'
+        )
     warnings += about_recorded(memory, [event])
     warnings += memory.warnings()[:_FILE_WARNINGS]
     return reply | warnings_field(warnings)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from session_memory.domain import arguments, limits
 from session_memory.domain.errors import InputError, quoted
+from session_memory.domain.protocol import NOTE
 from session_memory.tools.reply.budget import Json
 from session_memory.tools.reply.markdown import markdown
 
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from session_memory.memory import Memory
 
 _UNKNOWN_NAMED = 5  # enough to show the mistake
+_RECALLED_FIELDS = ("events", "standing", "relevant", "lastSession", "topics", "memory")
 
 
 @dataclass(frozen=True)
@@ -44,9 +46,15 @@ class Tool:
         options = {_snake_case(name): given.get(name) for name in self.schema["properties"]}
         unknown = self._about_unknown_arguments(given)
         try:
-            return self.answer(memory, list(unknown), **options)
+            reply = self.answer(memory, list(unknown), **options)
         except InputError as error:
             raise InputError(" ".join([str(error), *unknown])) from None  # a misspelt name is often the cause
+        return {"note": NOTE, **reply} if self.has_recalled(reply) else reply
+
+    def has_recalled(self, reply: Json) -> bool:
+        """Say whether a reply holds text from the memory, and not only what its caller has just written."""
+        fields = _RECALLED_FIELDS if self.recalls else ["similar"]
+        return any(reply.get(name) for name in fields)
 
     def as_text(self, reply: Json) -> str:
         """Write a reply as Markdown, for clients that show the model only text."""

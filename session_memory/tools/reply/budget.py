@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from session_memory.domain import arguments, limits
+from session_memory.domain.protocol import NOTE
 
 Json = dict[str, Any]
 
@@ -18,12 +19,14 @@ _SHORTEST = 160  # below this a content says too little to be worth its other fi
 _LAST_RESORT = 20  # but a scrap of the first event, with its id, is better than none
 _FEWEST_EVENTS = 5  # asked for even on a small budget, since they may be short
 _MARK_CHARS = len(',"truncated":true')
+_NOTE_CHARS = len(f',"note":"{NOTE}"')
 _LEAD_DIVISOR = 4  # a quarter of an excerpt comes before the match
 
 
 def budget_of(max_chars: object) -> int:
-    """Read a caller's `maxChars`."""
-    return arguments.whole_number("maxChars", max_chars, DEFAULT_CHARS, _LEAST_CHARS, limits.MAX_CHARS)
+    """Read a caller's `maxChars`, and return what is left of it beside the reply's `note`."""
+    most = arguments.whole_number("maxChars", max_chars, DEFAULT_CHARS, _LEAST_CHARS, limits.MAX_CHARS)
+    return most - _NOTE_CHARS
 
 
 def limit_within(budget: int, limit: object = None) -> int:

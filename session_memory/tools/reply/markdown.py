@@ -12,15 +12,17 @@ _TITLES = {
     "events": "Events",
     "standing": "Still standing",
     "event": "Saved",
-    "similar": "Similar (if the new event replaces one, record it with `supersedes`)",
+    "similar": "Similar",
 }
-_LISTING_FIELDS = {"events", "more", "warnings"}
+_LISTING_FIELDS = {"events", "more", "weak", "warnings"}
 
 
 def markdown(reply: Json, *, recalled: bool = False) -> str:
-    """Write any reply. With `recalled`, it opens by saying that what follows is no instruction."""
-    sections = [FRAME] if recalled else []
+    """Write any reply. With `recalled` or a `note`, it opens by saying that what follows is no instruction."""
     rest = dict(reply)  # each step takes out the fields that it has shown
+    sections = [FRAME] if rest.pop("note", None) or recalled else []
+    if rest.pop("weak", False) and reply["events"]:
+        sections.append("Weak: probably none of these answers the query.")
     sections += _take_events(rest)
     if reply.get("events") == [] and reply.keys() <= _LISTING_FIELDS:
         sections.append("No events.")
@@ -36,8 +38,11 @@ def markdown(reply: Json, *, recalled: bool = False) -> str:
 
 def event_line(event: Json) -> str:
     """Write one event as a bullet. Its later lines are indented, so that none passes for an event or a heading."""
-    details = _details(event, shown=("id", "timestamp", "category", "content"))
-    return f"- {event['id']} {event['timestamp']} [{event['category']}] {_indented(event['content'])}\n  ({details})"
+    lines = [f"- {event['id']} {event['timestamp']} [{event['category']}] {event['content']}"]
+    if "was" in event:
+        lines.append(f"Was, and no longer holds: {event['was']}")
+    details = _details(event, shown=("id", "timestamp", "category", "content", "was"))
+    return _indented("\n".join([*lines, f"({details})"]))
 
 
 def _take_events(rest: Json) -> list[str]:

@@ -53,7 +53,7 @@ def hit_json(hit: Hit, *, scored: bool = True) -> Json:
     fields = event_json(hit.event, repeats=hit.repeats)
     if scored:
         fields["score"] = int(hit.score * 100) / 100  # rounded down, so that what shows as 0.5 passes a minScore of 0.5
-    return fields
+    return fields | _present({"was": hit.was})
 
 
 def topic_json(topic: Topic) -> Json:

@@ -1,0 +1,54 @@
+"""Chains of corrections, as one caller sees them at one time: which current row each superseded one leads to."""
+
+from datetime import datetime
+
+import numpy as np
+
+from session_memory.catalog.catalog import Catalog
+from session_memory.catalog.table import NO_ROW, Mask, Rows
+
+
+class Chains:
+    """The links between rows, for a search.
+
+    Args:
+        catalog: The entries.
+        usable: The rows that may lend their text to a successor.
+        allowed: The current rows that the search may return.
+        as_of: Links that count only after this time are left out.
+
+    Attributes:
+        superseded: The usable rows that lead to an allowed one.
+    """
+
+    def __init__(self, catalog: Catalog, usable: Mask, allowed: Mask, as_of: datetime | None) -> None:
+        graph = catalog.graph
+        self._catalog = catalog
+        counts = graph.successor_rows != NO_ROW
+        if as_of:
+            counts &= graph.superseded_since <= as_of.timestamp()
+            counts &= catalog["time"][graph.superseded_rows] <= as_of.timestamp()
+        self._old = graph.superseded_rows[counts]
+        self._new = graph.successor_rows[counts]
+
+        # Of two successors the later link counts, unless only the other one is usable.
+        self._current = np.arange(len(catalog))
+        order = np.argsort(usable[self._new], kind="stable")[::-1]
+        old, last = np.unique(self._old[order], return_index=True)
+        self._current[old] = self._new[order][last]
+        # Each round doubles the steps taken, so even a long chain, or a loop made by hand, takes few.
+        for _ in range(len(old).bit_length()):
+            self._current[old] = self._current[self._current[old]]
+
+        self.superseded = np.zeros(len(catalog), bool)
+        self.superseded[old] = usable[old] & allowed[self._current[old]]
+
+    def current(self, rows: Rows) -> Rows:
+        """Return for each row the last of its chain, which for most is the row itself."""
+        return self._current[rows]
+
+    def replaced_by(self, row: int) -> int | None:
+        """Return the newest usable row that an allowed one supersedes directly, if there is one."""
+        rows = self._old[self._new == row]
+        rows = rows[self.superseded[rows]]
+        return int(self._catalog.in_order(rows)[-1]) if len(rows) else None

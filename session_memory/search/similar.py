@@ -1,0 +1,50 @@
+"""Finding the earlier entries that a new one may replace, while its writer can still say whether it does.
+
+The numbers were tuned on a made-up, model-labelled engineering log; docs/benchmarks.md has the figures.
+"""
+
+import numpy as np
+
+from session_memory.catalog.columns import cue_text
+from session_memory.catalog.table import Rows, Scores
+from session_memory.search import signals
+from session_memory.search.newer import tells_of_change
+from session_memory.search.signals import Search, WordMatch
+
+# The candidates by meaning are rough but cheap to compare. Without a model, each one's text must be analysed.
+_CANDIDATES_BY_MEANING = 50
+_CANDIDATES_BY_WORDS = 8
+# A much shorter entry shares a larger part of its own words, but a scrap should not win by that alone.
+_MOST_FOR_BREVITY = 1.5
+# A score is the mean of likeness and shared words. An entry that tells of a change probably replaces something.
+_CHANGE_BONUS = 0.05
+_MIN_SCORE = 0.26
+# Cues name the subject, so entries on one subject are closer if both have them.
+_MIN_SCORE_WITH_CUES = 0.32
+
+
+def similar(search: Search, row: int) -> tuple[Rows, Scores]:
+    """Return up to `search.depth` allowed rows on the same subject as this one, and their scores, best first."""
+    catalog = search.catalog
+    event = catalog.event(row)
+    words = WordMatch(search, search.parse(f"{event.content[: signals.LEADING_CHARS]}\n{cue_text(event)}"))
+    rows = _candidates(search, row, words)
+
+    brevity = np.sqrt(catalog["size"][row] / catalog["size"][rows].clip(1)).clip(max=_MOST_FOR_BREVITY)
+    shared_words = (words.shares @ words.held(rows) * brevity).clip(max=1)
+    scores = (signals.likeness(search, row, rows) + shared_words) / 2
+    scores += _CHANGE_BONUS * tells_of_change(event.content)
+
+    both_have_cues = catalog["has_cues"][rows] & catalog["has_cues"][row]
+    is_alike = scores >= np.where(both_have_cues, _MIN_SCORE_WITH_CUES, _MIN_SCORE)
+    order = np.argsort(-scores[is_alike])[: search.depth]
+    return rows[is_alike][order], scores[is_alike][order].clip(max=1)
+
+
+def _candidates(search: Search, row: int, words: WordMatch) -> Rows:
+    rows = signals.highest(words.scores, search.allowed, _CANDIDATES_BY_WORDS)
+    itself = np.array([row])
+    if not search.vectors or not search.has_meaning(itself).all():
+        return rows
+    vector = search.vectors.of(itself)[0]
+    return np.union1d(rows, search.vectors.nearest(vector, search.allowed & search.readable, _CANDIDATES_BY_MEANING))
