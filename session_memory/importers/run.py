@@ -35,6 +35,7 @@ class Report:
 
     formats: Counter[str] = field(default_factory=Counter)  # how many files had each
     added: int = 0
+    amendments: int = 0  # that were added; they are no events, so `added` and `known` leave them out
     known: int = 0
     masked: int = 0
     forgotten: int = 0  # turns that were imported earlier, and taken back since
@@ -52,11 +53,12 @@ def import_path(memory: Memory, path: Path, project: str | None, progress: Bytes
     intake = _Intake(memory, project, rollbacks, report)
 
     merged = memory.merge(intake.events(files, progress))
-    report.added = merged.added
-    report.known += merged.known
+    report.added = merged.added - merged.amendments
+    report.amendments = merged.amendments
+    report.known += merged.known - merged.known_amendments
     report.masked = merged.masked
     report.skipped.update(reason for _, reason in merged.refused)
-    report.pruned_before = _pruned_before(memory, intake.first_day) if merged.added else None
+    report.pruned_before = _pruned_before(memory, intake.first_day) if report.added else None
     report.forgotten = _forget(memory, intake.taken_back())
     if intake.documents:
         _restore(memory, intake.documents, report)

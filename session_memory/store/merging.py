@@ -9,13 +9,17 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from session_memory.domain import arguments, limits, times
-from session_memory.domain.amendment import Amendment
+from session_memory.domain.amendment import AMENDMENT_KIND, Amendment
 from session_memory.domain.config import Config, is_category
 from session_memory.domain.errors import InputError, quoted
-from session_memory.domain.event import ID, SCOPES, Event, targets_of
+from session_memory.domain.event import ID, SCOPES, Event, file_of, targets_of
 from session_memory.journal import writer
+from session_memory.journal.conflicts import has_conflict
+from session_memory.journal.days import DayFile
+from session_memory.journal.entry import format_entry, split_lines
 from session_memory.journal.workspace import Workspace
 from session_memory.store.cache import Cache
+from session_memory.store.stored import StoredEntries
 from session_memory.system.redaction import redacted_event
 
 TOO_OLD = "older than retentionDays"
@@ -33,6 +37,8 @@ class Merged:
     added: int = 0
     known: int = 0  # already stored, or purged
     masked: int = 0  # of those added
+    amendments: int = 0  # of those added
+    known_amendments: int = 0  # of those known
     linked: bool = False  # whether one of those added corrects, amends or retracts another
     refused: list[tuple[str, str]] = field(default_factory=list)  # the id, and why
 
@@ -50,7 +56,8 @@ def merge(workspace: Workspace, cache: Cache, events: Iterable[Event]) -> Merged
             config = workspace.config()
             with workspace.lock():
                 known.follow()
-                new = _new_entries(chunk, known, config, merged)
+                rest = _fill_stubs(workspace, chunk, known, merged)
+                new = _new_entries(rest, known, config, merged)
                 if new:
                     writer.append(workspace, new, known.follower.positions)
             merged.added += len(new)
@@ -64,7 +71,10 @@ class _KnownIds:
         with cache.lock:
             self._in_catalog = cache.catalog.row_of
             self.purged = set(cache.catalog.graph.purged)
+            self.stubs = StoredEntries(cache).stubs()
+            self.successors = StoredEntries(cache).successors()
             self.follower = cache.catalog.follower.fork()
+        self.too_old: set[str] = set()
         self._written_since = sqlite3.connect("")
         self._written_since.execute("CREATE TABLE ids (id TEXT PRIMARY KEY) WITHOUT ROWID")
 
@@ -89,28 +99,72 @@ def _purged_by(events: Iterable[Event]) -> set[str]:
     return {id for event in events if event.purged for id in event.retracts}
 
 
+def _fill_stubs(workspace: Workspace, chunk: list[_Checked], known: _KnownIds, merged: Merged) -> list[_Checked]:
+    """Give the stubs that are here their text, and return the rest of the chunk."""
+    rest = []
+    for checked in chunk:
+        stub = known.stubs.get(checked.event.id)
+        if stub and stub.id not in known.purged and _fill_stub(workspace, stub, checked.event):
+            merged.added += 1
+            merged.masked += checked.was_masked
+        else:
+            rest.append(checked)
+    return rest
+
+
+def _fill_stub(workspace: Workspace, stub: Event, whole: Event) -> bool:
+    """Write an event's text into its stub, and say whether that was done. A stub holds no text that could be lost."""
+    name = file_of(stub)
+    is_same_event = (whole.kind, whole.scope, whole.timestamp) == (stub.kind, stub.scope, stub.timestamp)
+    is_ours = DayFile.parse(name) and not name.startswith("memory/")  # other agents' logs are never written
+    if whole.content == stub.content or not is_same_event or not is_ours or workspace.merge_in_progress():
+        return False
+    text = "\n".join(split_lines(workspace.read_text(name)))
+    if format_entry(stub) not in text or has_conflict(text):  # a person has been at it
+        return False
+    filled = replace(stub, content=whole.content, tags=whole.tags, cues=whole.cues, extra=whole.extra)
+    workspace.replace(name, text.replace(format_entry(stub), format_entry(filled)))
+    return True
+
+
 def _new_entries(chunk: list[_Checked], known: _KnownIds, config: Config, merged: Merged) -> list[Event]:
     """Pick the entries to write, and count the others in `merged`."""
-    purged_here = _purged_by(event for event, _ in chunk)
+    events = [event for event, _ in chunk]
+    purged_here = _purged_by(events)
+    known.successors |= _lasting_successors(events, known, config)
     new: dict[str, Event] = {}
     for event, was_masked in chunk:
-        amended = event.cites if Amendment.of(event) else ()  # which it is purged with
+        is_amendment = event.kind == AMENDMENT_KIND
+        amended = event.cites if is_amendment else ()  # which it is purged with
         is_purged = any(id in purged_here or id in known.purged for id in (event.id, *amended))
         if is_purged or event.id in new or event.id in known:
             merged.known += 1
+            merged.known_amendments += is_amendment
             continue
         # A correction, an amendment or a retraction lasts as long as its target.
         targets = (*targets_of(event), *amended)
-        lasts = event.purged or any(id in known or id in new for id in targets)
-        if config.refuses(event.timestamp.date()) and not lasts:
+        lasts = event.purged or event.id in known.successors or any(id in known or id in new for id in targets)
+        is_too_old = config.refuses(event.timestamp.date()) or not known.too_old.isdisjoint(amended)
+        if is_too_old and not lasts:
             merged.refused.append((event.id, TOO_OLD))
+            known.too_old.add(event.id)
             continue
         new[event.id] = event
+        merged.amendments += is_amendment
+        merged.masked += was_masked
         if targets:
             merged.linked = True
-        if was_masked:
-            merged.masked += 1
     return list(new.values())
+
+
+def _lasting_successors(events: list[Event], known: _KnownIds, config: Config) -> set[str]:
+    """A successor lasts as long as the event that it replaces, but comes before the amendment that says so."""
+    recent = {event.id for event in events if not config.refuses(event.timestamp.date())}
+    successors = set()
+    for amendment in filter(None, map(Amendment.of, events)):
+        if amendment.successor and (amendment.target in recent or amendment.target in known):
+            successors.add(amendment.successor)
+    return successors
 
 
 def _chunks(events: Iterable[Event], merged: Merged) -> Iterator[list[_Checked]]:

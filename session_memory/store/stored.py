@@ -8,9 +8,12 @@ import numpy as np
 
 from session_memory.catalog.columns import text_key
 from session_memory.catalog.table import Mask
+from session_memory.domain.amendment import AMENDMENT_KIND, AMENDS_KEY, Amendment
 from session_memory.domain.event import RECALLED_KINDS, Event
 from session_memory.journal.topics import is_long_term
 from session_memory.store.cache import Cache
+
+_STUB_TEXT = "Forgotten"  # what `without_text` leaves
 
 
 class Bookmark(NamedTuple):
@@ -66,6 +69,24 @@ class StoredEntries:
         counting = [each.entry for each in graph.successions.get(id, ())]
         overruled = [each.id for each in graph.amendments.links.get(id, ())]
         return list(dict.fromkeys([*counting, *overruled]))
+
+    def is_undone(self, entry: str, target: str) -> bool:
+        """Say whether what an entry did to a target was undone by restoring that target."""
+        return self._cache.catalog.graph.amendments.is_undone(entry, target)
+
+    def successors(self) -> set[str]:
+        """Return the ids that amendments name as successors."""
+        amendments = (links.amendment for links in self._cache.catalog.graph.links.values())
+        return {each.successor for each in amendments if each and each.successor}
+
+    def stubs(self) -> dict[str, Event]:
+        """Return, by id, the events that came here without their text, since they were forgotten when they left."""
+        catalog = self._cache.catalog
+        mask = catalog["first"] & catalog.labelled("kind", *RECALLED_KINDS)
+        mask &= catalog["content"] == text_key(_STUB_TEXT)
+        events = map(catalog.stored, np.flatnonzero(mask))
+        # An export says the same of a summary whose statements were all forgotten, and those must not come back.
+        return {event.id: event for event in events if event.kind != "summary" or event.supersedes}
 
     def leads_to(self, start: str, goal: str) -> bool:
         """Say whether an entry is another, or is superseded by it, however indirectly."""
@@ -133,16 +154,19 @@ class StoredEntries:
         mask[catalog.rows_of(also)] = True
         known = [row for row in np.flatnonzero(mask).tolist() if catalog.ids[row] in without]
         mask[known] = False
-        return self._oldest_first(mask)
+        return map(self._with_current_amended, self._oldest_first(mask))
 
     def _shareable_rows(self, private: bool) -> Mask:
         catalog = self._cache.catalog
-        mask: Mask = catalog["first"] & catalog.labelled("kind", *RECALLED_KINDS, "retraction")
+        mask: Mask = catalog["first"] & catalog.labelled("kind", *RECALLED_KINDS, "retraction", AMENDMENT_KIND)
         # Topics and other agents' logs stay here.
         mask &= ~catalog.where("file", lambda name: is_long_term(name) or name.startswith("memory/"))
         personal = catalog.where("audience", lambda label: label.startswith("user:"))
         if not private:
-            mask &= ~personal | catalog.labelled("kind", "retraction")  # what was once sent can always be taken back
+            # What was once sent can always be taken back, and put back.
+            always_goes = catalog.labelled("kind", "retraction")
+            always_goes[self._rows_undoing_a_forget()] = True
+            mask &= ~personal | always_goes
 
         # So does a shared text that cites what its readers cannot see.
         citing = catalog.graph.citing_rows
@@ -152,11 +176,39 @@ class StoredEntries:
         mask[citing[other_audience & ~for_everyone & ~personal[citing]]] = False
         return mask
 
+    def _rows_undoing_a_forget(self) -> list[int]:
+        """The amendments that undo retractions, and do nothing else."""
+        catalog = self._cache.catalog
+        is_retraction = catalog.labelled("kind", "retraction")
+        rows = []
+        for row, links in catalog.graph.links.items():
+            amendment = links.amendment
+            if not amendment or amendment.fields or amendment.successor or not amendment.undoes:
+                continue
+            if is_retraction[catalog.rows_of(amendment.undoes)].all():
+                rows.append(row)
+        return rows
+
+    def _with_current_amended(self, entry: Event) -> Event:
+        """An amendment too must name a hand-typed target or successor by the id that it has now."""
+        amendment = Amendment.of(entry)
+        if amendment is None:
+            return entry
+        changes = dict(entry.extra[AMENDS_KEY])
+        if amendment.successor:
+            changes["supersededBy"] = self._id_now(amendment.successor)
+        return replace(entry, cites=(self._id_now(amendment.target),), extra={**entry.extra, AMENDS_KEY: changes})
+
+    def _id_now(self, id: str) -> str:
+        if id in self:
+            return id
+        return self._cache.catalog.graph.renamed.get(id, [id])[0]
+
     def _with_current_targets(self, event: Event) -> Event:
         """Elsewhere, a hand-typed entry is known only by the id that it has now, so its correction must name that."""
         catalog = self._cache.catalog
         if not event.supersedes:
-            return event
+            return self._with_current_amended(event)
         return replace(event, supersedes=tuple(catalog.graph.links[catalog.row_of[event.id]].supersedes))
 
     def _oldest_first(self, mask: Mask) -> Iterator[Event]:
