@@ -55,7 +55,8 @@ def sync_command(place: Place, as_json: bool) -> None:
     with place.open() as memory:
         result = sync_once(memory, url)
     if as_json:
-        echo_json({"pushed": result.pushed, "pulled": result.pulled, "refused": result.refused})
+        notice = {"notice": result.notice} if result.notice else {}
+        echo_json({"pushed": result.pushed, "pulled": result.pulled, "refused": result.refused, **notice})
     else:
         echo(*_result_lines(result))
     if result.newly_refused:
@@ -68,4 +69,6 @@ def _result_lines(result: SyncResult) -> list[str]:
     lines = [f"Pushed {result.pushed:,}, pulled {result.pulled:,}.", *refusals[:_MOST_REFUSALS]]
     if result.unreadable:
         lines.append(f"Skipped {result.unreadable:,} rows of the hub that are not valid entries.")
+    if result.notice:
+        lines.append(result.notice)
     return lines

@@ -10,19 +10,21 @@ from pathlib import Path
 from typing import Any
 
 from session_memory.domain import times
+from session_memory.domain.amendment import AMENDMENT_KIND
 from session_memory.domain.errors import SessionMemoryError
-from session_memory.domain.event import Event, targets_of
+from session_memory.domain.event import Event
 from session_memory.memory import Memory
 from session_memory.store.merging import TOO_OLD
 from session_memory.store.stored import Bookmark
-from session_memory.sync import hubs, outgoing
-from session_memory.sync.remote import Identity, Remote
+from session_memory.sync import hubs, incoming, outgoing
+from session_memory.sync.remote import Identity, Listed, Remote
 from session_memory.system import reports
 from session_memory.system.settings import setting
 
 # A report goes into the reply of `memory_status`, so it is kept short.
 _MOST_REPORTED = 20
 _LONGEST_ERROR = 300
+_OLD_HUB = "Updates and restores do not travel through this hub yet. Have its owner run `session-memory hub init`."
 
 
 @dataclass
@@ -34,6 +36,7 @@ class SyncResult:
     refused: dict[str, str] = field(default_factory=dict)  # by id, why; all that the hub still refuses
     unreadable: int = 0  # entries on the hub that are not valid
     newly_refused: bool = False  # whether the user has yet to hear of one of the refusals
+    notice: str | None = None  # what the user should do, though nothing failed
 
 
 class Exchange:
@@ -63,6 +66,8 @@ class Exchange:
         self._finish_purges()
         if missing:
             self._pull(missing, result)
+        if result.pulled and (self._at_home or self._stubs):  # another machine may have restored what they wait for
+            self._push(result)
         self._report(result, last_report)
         return result
 
@@ -72,7 +77,9 @@ class Exchange:
         self._bookmark: Bookmark | None = None  # how far the workspace has been sent
         self._on_hub: set[str] = set()
         self._refused: dict[str, str] = {}
-        self._waiting: set[str] = set()
+        self._waiting: set[str] = set()  # for the hub to be ready for them
+        self._at_home: set[str] = set()  # forgotten, or about something that is not on the hub; a restore ends that
+        self._stubs: set[str] = set()  # on the hub without their text
 
     def _list_missing(self) -> list[str]:
         """The ids that are new on the hub and wanted here, in the order of their arrival."""
@@ -80,48 +87,82 @@ class Exchange:
             config = view.config
         deletes_old_days = config.prune == "delete" and config.retention_days
         oldest = config.oldest_day() if deletes_old_days else None
+        is_first = self._cursor is None
         listing = self._remote.list_entries(self._cursor, oldest=oldest, private=self._private)
         self._cursor = listing.cursor
         self._on_hub.update(listing.own_ids)
         self._on_hub.update(entry.id for entry in listing.entries)
+        self._stubs.difference_update(entry.id for entry in listing.entries)
+        self._stubs.update(entry.id for entry in listing.entries if entry.is_stub)
+        self._erase_unchecked(listing.entries)
 
-        missing: dict[str, None] = {}  # a set that keeps its order
         with self._memory.view() as view:
-            stored = view.stored
-            for id, wanted, changes in listing.entries:
-                changes_ours = any(target in stored or target in missing for target in changes)
-                if (wanted or changes_ours) and id not in stored and not stored.is_purged(id):
-                    missing[id] = None
-        return list(missing)
+            missing = incoming.missing(view.stored, listing.entries, private=self._private)
+            lacks_successor = incoming.lacks_successor(view.stored, listing.entries, missing)
+        if lacks_successor and not is_first:  # an earlier listing had it, when it was not wanted
+            self._cursor = None
+            return self._list_missing()
+        return missing
+
+    def _erase_unchecked(self, entries: Sequence[Listed]) -> None:
+        """A version without amendments fetched any that a member put on the hub by hand, and here they would count."""
+        with self._memory.view() as view:
+            held = [view.stored.get(entry.id) for entry in entries if entry.is_unchecked]
+        amendments = [entry for entry in held if entry and entry.kind == AMENDMENT_KIND]
+        self._erase([entry for entry in amendments if self._remote.has_entry_by(entry.id, entry.actor)])
 
     def _push(self, result: SyncResult) -> None:
         member = self._identity.member
+        if self._identity.may_amend and self._stubs:
+            self._fill_stubs(result)  # before the amendments that restore them
         with self._memory.view() as view:
             unsent = view.stored.shareable(
-                private=self._private, after=self._bookmark, also=self._waiting, without=self._on_hub
+                private=self._private, after=self._bookmark, also=self._waiting | self._at_home, without=self._on_hub
             )
-            events = outgoing.as_sent(view, unsent, self._on_hub, member)
+            own = outgoing.own(unsent, member)
+            events = outgoing.as_sent(view, own, self._on_hub)
             self._bookmark = view.stored.bookmark()
+            self._at_home = {event.id for event in own} - {event.id for event in events}
             self._waiting = {event.id for event in events if outgoing.must_wait(view, event, self._on_hub, member)}
+            if not self._identity.may_amend:
+                self._waiting.update(event.id for event in events if outgoing.needs_amendments(view, event))
             self._refused = {id: why for id, why in self._refused.items() if not view.withholds(id)}
 
         count_before = len(self._on_hub)
         for batch in outgoing.batches([event for event in events if event.id not in self._waiting]):
             self._push_batch(batch)
-        result.pushed = len(self._on_hub) - count_before
+        result.pushed += len(self._on_hub) - count_before
+
+    def _fill_stubs(self, result: SyncResult) -> None:
+        """Send the text of the events that went to the hub without it, and have been restored since."""
+        with self._memory.view() as view:
+            textless = view.stored.stubs()
+            restored = [view.stored.get(id) for id in self._stubs - textless.keys() if not view.is_forgotten(id)]
+        for event in outgoing.own(filter(None, restored), self._identity.member):
+            self._stubs.remove(event.id)  # one try for each connection
+            if (self._private or event.scope != "user") and self._remote.fill_stub(event):
+                result.pushed += 1
 
     def _push_batch(self, batch: Sequence[Event]) -> None:
-        # What never left needs no taking back.
-        events = {event.id: event for event in batch if self._on_hub.issuperset(event.retracts)}
+        events = {}
         private_links = {}
-        for event in events.values():
-            private_links[event.id] = [id for id in event.supersedes if id not in self._on_hub]
+        for event in batch:
+            sent = outgoing.for_hub(event, self._on_hub)
+            if event.kind == AMENDMENT_KIND and not self._waiting.isdisjoint(outgoing.named_by(event)):
+                self._waiting.add(event.id)
+            elif sent is None:
+                self._at_home.add(event.id)
+            else:
+                events[event.id] = sent
+                private_links[event.id] = [id for id in event.supersedes if id not in self._on_hub]
         refused = self._remote.push(list(events.values()), private_links)
         self._refused |= refused
         self._on_hub.update(events.keys() - refused.keys())
 
     def _pull(self, ids: Sequence[str], result: SyncResult) -> None:
         purge_markers: list[str] = []
+        with self._memory.view(refresh=False) as view:
+            stubs = view.stored.stubs()
 
         def readable_events() -> Iterator[Event]:
             for event in self._remote.fetch(ids):
@@ -130,7 +171,11 @@ class Exchange:
                     continue
                 if event.purged:
                     purge_markers.append(event.id)
-                yield self._without_forged_links(event)
+                genuine = self._without_forged_links(event)
+                if genuine and not self._has_impostor(stubs.get(event.id)):
+                    yield genuine
+                else:
+                    result.unreadable += 1
 
         merged = self._memory.merge(readable_events())
         result.pulled = merged.added
@@ -138,29 +183,47 @@ class Exchange:
         if purge_markers:
             self._finish_purges()
 
-    def _without_forged_links(self, event: Event) -> Event:
-        """Whoever knows the id of a private event could put one of their own under it, and then retract that."""
-        member = self._identity.member
-        ids = targets_of(event)
-        if not ids or event.actor == member:
+    def _without_forged_links(self, event: Event) -> Event | None:
+        """Whoever knows the id of a private event could put one of their own under it, and then retract or amend that.
+
+        An amendment that names such an id is dropped whole.
+        """
+        ids = outgoing.named_by(event)
+        if not ids or event.actor == self._identity.member:
             return event
         with self._memory.view(refresh=False) as view:
-            targets = [view.stored.get(id) for id in ids]
+            named = {id: view.stored.get(id) for id in ids}
 
-        forged = set()
-        for target in filter(None, targets):
-            if target.scope == "user" and not self._remote.has_entry_by(target.id, target.actor or member):
-                forged.add(target.id)
+        forged = {id for id, entry in named.items() if self._has_impostor(entry)}
+        if not forged:
+            return event
+        if event.kind == AMENDMENT_KIND:
+            return None
         supersedes = tuple(id for id in event.supersedes if id not in forged)
         retracts = tuple(id for id in event.retracts if id not in forged)
         return replace(event, supersedes=supersedes, retracts=retracts)
 
+    def _has_impostor(self, entry: Event | None) -> bool:
+        """Say whether the hub's entry with the id of a private one here is somebody else's."""
+        if entry is None or entry.scope != "user":
+            return False
+        authors = {entry.actor, entry.actor or self._identity.member}  # with none, it is ours or the hub's owner's
+        return not any(self._remote.has_entry_by(entry.id, author) for author in authors)
+
     def _finish_purges(self) -> None:
         """Worked out from the files, so that a purge that was cut short is taken up again."""
         with self._memory.view() as view:
-            still_here = filter(None, map(view.stored.get, view.stored.purged_ids() & self._on_hub))
-            # Other agents' logs are never written, so a purge of one of their entries is as finished as it gets.
-            ids = [event.id for event in still_here if not event.source.startswith("memory/")]
+            still_here = list(filter(None, map(view.stored.get, view.stored.purged_ids())))
+        shared = []
+        for event in still_here:
+            amended = event.cites if event.kind == AMENDMENT_KIND else ()  # it may have come later, as through git
+            if not self._on_hub.isdisjoint((event.id, *amended)):
+                shared.append(event)
+        self._erase(shared)
+
+    def _erase(self, events: Sequence[Event]) -> None:
+        # Other agents' logs are never written, so a purge of one of their entries is as finished as it gets.
+        ids = [event.id for event in events if not event.source.startswith("memory/")]
         if ids:
             with self._memory.transaction() as transaction:
                 transaction.erase(ids)
@@ -175,6 +238,9 @@ class Exchange:
         report = {"lastSync": times.now().isoformat(), "waiting": len(self._refused) + len(self._waiting)}
         if named:
             report["refused"] = named
+        if not self._identity.may_amend:
+            result.notice = _OLD_HUB
+            report["notice"] = _OLD_HUB
         reports.write_report(self._memory.workspace, reports.HUB, report)
 
 

@@ -8,11 +8,12 @@ from session_memory.domain.event import Event
 
 
 class Identity(NamedTuple):
-    """Who the hub takes this machine for. Its owner is no member, and has none of these."""
+    """Who the hub takes this machine for. Its owner is no member, and has no role or projects."""
 
     member: str | None = None
     role: str | None = None
     projects: Sequence[str] = ()
+    may_amend: bool = False  # whether the hub checks amendments, without which none is sent or fetched
 
 
 class Listed(NamedTuple):
@@ -20,7 +21,11 @@ class Listed(NamedTuple):
 
     id: str
     wanted: bool  # whether a machine with these settings takes it
-    changes: Sequence[str]  # for a private correction or retraction, its targets: whoever holds one takes it too
+    changes: Sequence[str]  # the targets of an amendment, or of a private link: whoever holds one takes it too
+    successor: str | None  # the one that an amendment gives its target
+    is_private: bool
+    is_stub: bool  # it was forgotten before it was sent, and so came without its text
+    is_unchecked: bool  # it passes for an amendment, but the hub never checked its writer's right to it
 
 
 class Listing(NamedTuple):
@@ -40,7 +45,8 @@ class Remote(Protocol):
     def list_entries(self, cursor: str | None, *, oldest: date | None, private: bool) -> Listing:
         """List what this machine may read: all of it, or what came since an earlier listing's cursor.
 
-        Entries from before `oldest` are not wanted, and nor are private ones unless `private` is set.
+        Entries from before `oldest` are not wanted, and nor are private ones unless `private` is set. An
+        amendment is never wanted for its own sake, and one that is unchecked changes nothing.
         """
 
     def fetch(self, ids: Sequence[str]) -> Iterator[Event | None]:
@@ -51,6 +57,9 @@ class Remote(Protocol):
 
         `private_links` names, by id, what an entry supersedes that the hub lacks. Only its author gets those back.
         """
+
+    def fill_stub(self, event: Event) -> bool:
+        """Give a stub its text, tags and cues, and say whether the hub took them. It does so only from their author."""
 
     def has_entry_by(self, id: str, actor: str | None) -> bool:
         """Say whether the hub's entry with this id has this author."""

@@ -15,6 +15,7 @@ from session_memory.sync import hubs
 from tests.support import ROOT, contents, holders
 
 # pytest runs the imported tests here again, on this module's hub.
+from tests.sync.test_amendment_policies import test_who_may_amend_what  # noqa: F401
 from tests.sync.test_policies import ids, test_nothing_else_is_open, test_who_may_write_what, visible  # noqa: F401
 from tests.team.cases import MEMBERS
 
@@ -24,8 +25,14 @@ IDS = EXPECTED["ids"]
 
 
 @pytest.fixture
-def urls(cluster, monkeypatch):
+def urls(old_urls):
     """The restored hub, in place of the new one that `sql` and `machine` otherwise use."""
+    hubs.admin(old_urls[None]).init()
+    return old_urls
+
+
+@pytest.fixture
+def old_urls(cluster, monkeypatch):
     monkeypatch.setenv("SESSION_MEMORY_HUB_PRIVATE", "1")
     logins = ", ".join(login.partition(":")[0] for login in EXPECTED["logins"].values())
     cluster.execute(f"DROP ROLE IF EXISTS {logins}")
@@ -33,7 +40,6 @@ def urls(cluster, monkeypatch):
     owner = cluster.new_database()
     with psycopg.connect(owner, client_encoding="utf8") as database:
         database.execute((FROZEN / "dump.sql").read_bytes())
-    hubs.admin(owner).init()
     return {None: owner} | {name: owner.replace("owner:ownerpass", login) for name, login in EXPECTED["logins"].items()}
 
 

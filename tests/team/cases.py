@@ -68,6 +68,76 @@ CASES = [
     Case(True, "lead", "forget", "legacy"),
 ]
 
+# Further events, for an amendment to name as a successor.
+SUCCESSORS = {
+    "adas": ("ada", "user", None),
+    "bos": ("bo", "user", None),
+    "atlas": ("bo", "project", "atlas"),
+    "beta": ("ada", "project", "beta"),
+    "everyones": ("root", "org", None),
+    "owners too": (None, "user", None),
+}
+
+
+class Amending(NamedTuple):
+    allowed: bool
+    member: str
+    target: str
+    fields: tuple[tuple[str, object], ...] = ()
+    successor: str | None = None
+    forgotten_by: str | None = None  # the amendment restores what this member forgot
+    purged: bool = False  # or what the owner purged
+
+
+RATED = (("importance", 9),)
+MOVED = (("project", "beta"),)
+AMENDINGS = [
+    Amending(True, "ada", "private", RATED),
+    Amending(False, "bo", "private", RATED),
+    Amending(False, "root", "private", RATED),
+    Amending(True, "ada", "shared", RATED),
+    Amending(False, "bo", "shared", RATED),
+    Amending(False, "rea", "shared", RATED),
+    Amending(False, "root", "shared", RATED),
+    Amending(True, "lead", "shared", RATED),
+    Amending(True, "lead", "notice", RATED),
+    Amending(False, "ada", "notice", RATED),
+    Amending(True, "root", "owners", RATED),
+    Amending(False, "ada", "legacy", RATED),
+    Amending(True, "lead", "legacy", RATED),
+    Amending(True, "ada", "private", MOVED),
+    Amending(True, "root", "notice", MOVED),
+    Amending(False, "ada", "shared", MOVED),
+    Amending(False, "lead", "shared", (("project", None),)),
+    Amending(True, "ada", "private", successor="adas"),
+    Amending(True, "ada", "private", successor="beta"),
+    Amending(False, "ada", "private", successor="bos"),
+    Amending(False, "ada", "private", successor="private"),
+    Amending(True, "ada", "shared", successor="atlas"),
+    Amending(True, "ada", "shared", successor="everyones"),
+    Amending(False, "ada", "shared", successor="adas"),
+    Amending(False, "ada", "shared", successor="beta"),
+    Amending(False, "bo", "shared", successor="atlas"),
+    Amending(True, "lead", "notice", successor="everyones"),
+    Amending(False, "lead", "notice", successor="atlas"),
+    Amending(True, "lead", "owners", successor="owners too"),
+    Amending(False, "lead", "owners", successor="atlas"),
+    Amending(True, "ada", "shared", forgotten_by="ada"),
+    Amending(True, "ada", "private", RATED, forgotten_by="ada"),
+    Amending(False, "bo", "shared", forgotten_by="ada"),
+    Amending(False, "rea", "shared", forgotten_by="ada"),
+    Amending(False, "ada", "shared", forgotten_by="lead"),
+    Amending(False, "ada", "private", forgotten_by="root"),
+    Amending(True, "lead", "shared", RATED, forgotten_by="root"),
+    Amending(True, "root", "private", forgotten_by="root"),
+    Amending(True, "root", "shared", forgotten_by="ada"),
+    Amending(False, "root", "private", RATED, forgotten_by="root"),
+    Amending(False, "root", "shared", successor="everyones", forgotten_by="root"),
+    Amending(False, "ada", "shared", purged=True),
+    Amending(False, "lead", "shared", purged=True),
+    Amending(False, "root", "private", purged=True),
+]
+
 
 def seen_by(member):
     return {name for name, (*_, readers) in EVENTS.items() if member in readers.split()}

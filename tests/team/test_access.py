@@ -12,8 +12,8 @@ from session_memory.domain.access import Member
 from session_memory.server.prompts import get_prompt
 from session_memory.server.resources import read_resource
 from session_memory.server.tools import call_tool
-from tests.support import contents
-from tests.team.cases import CASES, EVENTS, MEMBERS, seen_by
+from tests.support import contents, text_of
+from tests.team.cases import AMENDINGS, CASES, EVENTS, MEMBERS, SUCCESSORS, seen_by
 
 
 def as_member(memory, name):
@@ -42,6 +42,24 @@ def test_who_may_write_what(memory, ids, case):
         else:
             caller.record("Context", "new", scope=case.scope, project=case.project, supersedes=ids.get(case.target))
     assert (set(contents(memory.query())) != set(EVENTS)) == case.allowed
+
+
+@pytest.mark.parametrize("case", AMENDINGS, ids=str)
+def test_who_may_amend_what(memory, ids, case):
+    if case.successor in SUCCESSORS:
+        author, scope, project = SUCCESSORS[case.successor]
+        ids[case.successor] = as_member(memory, author).record("Context", "new", scope=scope, project=project).id
+    if case.forgotten_by:
+        as_member(memory, case.forgotten_by).forget(ids[case.target])
+    if case.purged:
+        memory.purge(ids[case.target])
+    fields = {name: value or "*" for name, value in case.fields}
+    restore = bool(case.forgotten_by or case.purged)
+
+    caller = as_member(memory, case.member)
+    with contextlib.nullcontext() if case.allowed else pytest.raises(SessionMemoryError):
+        caller.update(ids[case.target], superseded_by=ids.get(case.successor), restore=restore, **fields)
+    assert ("[Amendment]" in text_of(memory.workspace, "memories/*")) == case.allowed
 
 
 def test_hidden_events_change_no_score_count_or_repeat(memory):

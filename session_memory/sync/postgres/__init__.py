@@ -1,4 +1,4 @@
-"""A hub in PostgreSQL. All of our SQL is here, and the rules of who sees what are repeated in schema_1.sql."""
+"""A hub in PostgreSQL. All of our SQL is here, and the rules of who sees what are repeated in the .sql files."""
 
 import importlib
 

@@ -16,11 +16,22 @@ from session_memory.sync.remote import Identity, Listed, Listing
 
 _FETCHED_AT_ONCE = 1_000  # entries, so that a pull of any length fits in memory
 
+_IDENTIFY = f"""SELECT name, role, coalesce(projects, '{{}}'), {schema.CHECKS_AMENDMENTS}
+    FROM (SELECT) AS always LEFT JOIN session_memory.me ON true"""
+# A client trims the white space around a kind, so any such spelling would pass for an amendment here.
+_IS_AMENDMENT = "(strpos(kind, 'amendment') > 0 AND kind ~ '^[^a-z]*amendment[^a-z]*$')"
 # The owner can read every row, but its servers take only the private entries that came through one of them.
 _WANTED = """NOT erased AND (at >= %(oldest)s OR supersedes <> '{}' OR retracts <> '{}')
     AND (scope <> 'user' OR %(private)s AND (%(is_member)s OR pushed_by !~ '^session_memory_[0-9a-f]{16}$'))"""
 # A private change to an entry that a machine holds is wanted there, however that entry came.
 _CHANGES = "CASE WHEN scope = 'user' AND (%(private)s OR kind = 'retraction') THEN supersedes || retracts END"
+# The columns of `Listed`. `amends` is the target of an amendment that the hub has checked.
+_LIST = f"""SELECT id, {_WANTED} AND NOT {_IS_AMENDMENT},
+    CASE WHEN NOT {_IS_AMENDMENT} THEN {_CHANGES} WHEN amends IS NOT NULL AND NOT erased THEN ARRAY[amends] END,
+    CASE WHEN amends IS NOT NULL THEN details #>> '{{extra,amends,supersededBy}}' END,
+    scope = 'user', content = 'Forgotten' AND kind <> 'retraction', {_IS_AMENDMENT} AND amends IS NULL"""
+_ENTRIES = "session_memory.entries"
+_ENTRIES_OF_OLD_HUB = "session_memory.entries, (SELECT NULL::text AS amends) AS unchecked"
 # A snapshot knows which transactions it did not see, so one that commits late is not skipped, as by a counter.
 _SINCE_CURSOR = """transaction >= pg_snapshot_xmin(%(cursor)s::pg_snapshot)
     AND NOT pg_visible_in_snapshot(transaction, %(cursor)s::pg_snapshot)"""
@@ -40,14 +51,16 @@ class PostgresRemote:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._member: str | None = None
+        self._may_amend = False
 
     def identify(self) -> Identity:
         """Ask the database whose login this is."""
-        row = self._database.execute("SELECT name, role, projects FROM session_memory.me").fetchone()
-        if not row and not schema.is_owner(self._database):
+        (row,) = self._database.execute(_IDENTIFY).fetchall()
+        identity = Identity(*row)
+        if not identity.member and not schema.is_owner(self._database):
             raise AccessError("hub: this login is not a member. Ask the hub's owner for `hub add-member`.")
-        identity = Identity(*row) if row else Identity()
         self._member = identity.member
+        self._may_amend = identity.may_amend
         return identity
 
     def list_entries(self, cursor: str | None, *, oldest: date | None, private: bool) -> Listing:
@@ -55,7 +68,8 @@ class PostgresRemote:
         # Taken before the listing: what commits in between is listed twice, which does no harm.
         ((next_cursor,),) = self._database.execute("SELECT pg_current_snapshot()::text")
         condition = _SINCE_CURSOR if cursor else "true"
-        query = f"SELECT id, {_WANTED}, {_CHANGES} FROM session_memory.entries WHERE {condition} ORDER BY position"
+        table = _ENTRIES if self._may_amend else _ENTRIES_OF_OLD_HUB
+        query = f"{_LIST} FROM {table} WHERE {condition} ORDER BY position"
         values = {
             "cursor": cursor,
             "oldest": str(oldest) if oldest else "-infinity",
@@ -63,7 +77,7 @@ class PostgresRemote:
             "is_member": bool(self._member),
         }
         rows = self._database.execute(query, values, prepare=False).fetchall()
-        entries = [Listed(id, wanted, changes or ()) for id, wanted, changes in rows]
+        entries = [Listed(id, wanted, changes or (), *rest) for id, wanted, changes, *rest in rows]
 
         own_ids = []
         if not cursor:
@@ -91,6 +105,16 @@ class PostgresRemote:
             elif error:
                 refused[row.id] = connection.reason_of(error)
         return refused
+
+    def fill_stub(self, event: Event) -> bool:
+        """Call the hub's function for it, since no member may update a row."""
+        row = to_row(event, self._member, ())
+        statement = "SELECT session_memory.fill_stub(%s, %s, %s::jsonb)"
+        try:
+            ((is_filled,),) = self._database.execute(statement, [row.id, row.content, row.details])
+        except (psycopg.IntegrityError, psycopg.DataError):  # a text that the hub cannot hold must block nothing else
+            return False
+        return bool(is_filled)
 
     def has_entry_by(self, id: str, actor: str | None) -> bool:
         """Look for a row with this id and author."""

@@ -1,4 +1,7 @@
-"""Creating and migrating the hub's tables. Version N is made by `schema_N.sql` from the one before."""
+"""Creating and migrating the hub's tables. Version N is made by `schema_N.sql` from the one before.
+
+A client refuses any version but its own. So what older clients can live with, as amendments.sql, leaves the version be.
+"""
 
 from importlib.resources import files
 
@@ -6,6 +9,9 @@ from session_memory.domain.errors import AccessError, StorageError
 from session_memory.sync.postgres.database import Database
 
 VERSION = 1
+# A condition in SQL: whether amendments.sql has been applied.
+CHECKS_AMENDMENTS = """EXISTS (
+    SELECT FROM pg_attribute WHERE attrelid = 'session_memory.entries'::regclass AND attname = 'amends')"""
 _OLDEST_SERVER = 150_000  # PostgreSQL 15, as the server spells its version
 
 
@@ -27,6 +33,8 @@ def migrate(database: Database) -> None:
             database.execute("UPDATE session_memory.hub SET version = %s", [version])
         check(database)  # a later release's functions must not be replaced by ours
         _run(database, "repairs.sql")
+        if not database.execute(f"SELECT WHERE {CHECKS_AMENDMENTS}").rowcount:
+            _run(database, "amendments.sql")
 
 
 def check(database: Database) -> None:
