@@ -16,17 +16,16 @@ text { font: 13px system-ui, sans-serif; fill: #1f2328 }
 """
 
 # A chart gets copied without the page around it, so it carries its own caveat.
-_SCORE_NOTE = "our tuning data; higher is better"
+_SCORE_NOTE = "tuning data; higher is better"
 _COST_NOTE = "lower is better"
-_CAPTION = (
-    "session-memory's ranking was tuned on these LoCoMo conversations and on xerj. It scores lower on other data."
-)
+_CAPTION = "session-memory's ranking was tuned on these data sets. Expect it to score lower on other data."
 
-# Sizes, in pixels.
+# Sizes, in pixels. Four panels and the names fit the width of a README without being scaled down much.
 _MARGIN = 16
-_NAMES_WIDTH = 230
-_PANEL_WIDTH = 205
-_LONGEST_BAR = 140  # leaves room in the panel for the bar's figure
+_NAMES_WIDTH = 220
+_PANEL_WIDTH = 170
+_LONGEST_BAR = 110  # leaves room in the panel for the bar's figure
+_CAPTION_PANELS = 3  # with fewer panels than this, the caption sets the width
 _BAR_HEIGHT = 15
 _FIGURE_GAP = 6
 _LINE_HEIGHT = 23
@@ -51,18 +50,20 @@ def svg(panels: Sequence[Panel], highlighted: Container[str]) -> str:
     scores = [panel for panel in panels if not panel.is_cost]
     costs = [panel for panel in panels if panel.is_cost]
     rows = [row for row in (scores, costs) if row]
-    names = list(dict.fromkeys(name for panel in panels for name in panel.values))
 
     drawing = []
     top = _MARGIN
     for row in rows:
+        # A baseline has scores but no costs, so each row lists its own names.
+        names = list(dict.fromkeys(name for panel in row for name in panel.values))
         drawing += _row(row, names, top, highlighted)
         top += _HEADING_HEIGHT + _LINE_HEIGHT * len(names) + _MARGIN
     if scores:
         drawing.append(_text(_MARGIN, top + _LINE_BASELINE, _CAPTION, ""))
         top += _LINE_HEIGHT + _MARGIN
 
-    width = _MARGIN + _NAMES_WIDTH + _PANEL_WIDTH * max(len(row) for row in rows)
+    panels_across = max(_CAPTION_PANELS, len(scores), len(costs))
+    width = _MARGIN + _NAMES_WIDTH + _PANEL_WIDTH * panels_across
     size = f'width="{width}" height="{top}"'
     titles = ", ".join(panel.title for panel in panels)
     opening = [

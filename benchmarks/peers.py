@@ -34,7 +34,7 @@ class Contestant:
             receipt.write_text(wanted, encoding="utf-8")
 
     def prepare(self, place: Scratch, events: Sequence[Event]) -> dict[str, str]:
-        """Get ready for a first start. Gives the key, by the server's id, of any event that is already stored."""
+        """Get ready for a first start. Gives the text, by the server's id, of any event that is already stored."""
         return {}
 
     def start(self, place: Scratch) -> Client:
@@ -116,7 +116,8 @@ class BasicMemory(Contestant):
         # It writes and indexes slowly. So only the last few events go through its tool; the rest are the files that
         # the tool would write, indexed once and kept for later runs. The index names its folder, which cannot move.
         ready = events[: -self._TIMED_WRITES]
-        store = self.folder / "stores" / hashlib.sha256(json.dumps(events).encode()).hexdigest()[:16]
+        contents = json.dumps([event.content for event in ready])
+        store = self.folder / "stores" / hashlib.sha256(contents.encode()).hexdigest()[:16]
         kept = store.with_suffix(".indexed")
         place.env.update(
             BASIC_MEMORY_HOME=str(store / "project"),
@@ -135,7 +136,7 @@ class BasicMemory(Contestant):
             self._index(store / "project/notes", ready, place.env)
             store.rename(kept)
         shutil.copytree(kept, store)
-        return {_title(number): event.key for number, event in enumerate(ready)}
+        return {_title(number): event.content for number, event in enumerate(ready)}
 
     def start(self, place: Scratch) -> Client:
         return place.serve([self._program("basic-memory"), "mcp"])

@@ -15,9 +15,8 @@ from statistics import median
 
 import click
 
-from benchmarks.compare import Samples
 from benchmarks.data_sets import read_sets
-from benchmarks.stdio import BenchmarkError, Scratch, scratch, timed
+from benchmarks.stdio import BenchmarkError, Samples, Scratch, scratch, timed
 
 _BARE_SERVER = """
 import os
