@@ -68,6 +68,8 @@ def _report_lines(report: Report) -> list[str]:
         unit = "file" if count == 1 else "files"
         lines.append(f"{name}: {count:,} {unit}")
     lines.append(f"Added {report.added:,}; already here {report.known:,}; with secrets masked {report.masked:,}.")
+    if report.amendments:
+        lines.append(f"Amendments added: {report.amendments:,}.")
     for reason, count in report.skipped.most_common(_MOST_REASONS):
         lines.append(f"Skipped {count:,}: {reason}")
     if report.unread:

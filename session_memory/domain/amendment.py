@@ -46,8 +46,10 @@ class Amendment(NamedTuple):
     @classmethod
     def of(cls, entry: Event) -> "Amendment | None":
         """Read an entry, or return None if it is no amendment. A value that is wrong counts as absent."""
+        if entry.kind != AMENDMENT_KIND or len(entry.cites) != 1:
+            return None
         stored = entry.extra.get(AMENDS_KEY)
-        if entry.kind != AMENDMENT_KIND or len(entry.cites) != 1 or not isinstance(stored, dict):
+        if not isinstance(stored, dict):
             return None
         counter = stored.get("counter")
         successor = stored.get("supersededBy")

@@ -14,16 +14,17 @@ from session_memory.search.neighbours import Neighbours
 from session_memory.search.signals import Search
 
 FITTED_WEIGHTS = {
-    "meaning": 6.1,
-    "cue meaning": 7.1,
-    "words": 3.7,
-    "coverage": 3.4,
-    "length": 0.6,
-    "period": 5.3,
-    "words nearby": 2.6,
-    "answer": 2.6,
-    "conversation": 5.8,
-    "turn length": 1.4,
+    "meaning": 7.1,
+    "cue meaning": 6.8,
+    "words": 4.4,
+    "coverage": 1.2,
+    "length": 0.5,
+    "period": 4.6,
+    "words nearby": 3.0,
+    "turn coverage": 2.8,
+    "answer": 2.5,
+    "conversation": 6.9,
+    "turn length": 1.5,
 }
 # The data sets have no importance or project, and too few rare identifiers, to fit these. They decide close cases.
 CHOSEN_WEIGHTS = {"identifier": 2.0, "importance": 0.25, "project": 1.2}
@@ -55,7 +56,7 @@ def features(search: Search, match: Match, candidates: Rows) -> tuple[Rows, Feat
 
     # Where the model has nothing to say, words speak for it, so that a score means the same with and without it.
     is_unread = ~search.has_meaning(rows) | (match.vector is None)
-    by_words = _MEANING_OF_ALL_WORDS * ((words + coverage) / 2 + nearby / 2)
+    by_words = _MEANING_OF_ALL_WORDS * (words + coverage + nearby) / 2
     content = np.where(is_unread, by_words, content)
     cues = np.where(is_unread, by_words, cues)
 
@@ -70,6 +71,7 @@ def features(search: Search, match: Match, candidates: Rows) -> tuple[Rows, Feat
         "length": length,
         "period": np.zeros(len(rows)) if match.in_period is None else match.in_period[rows].astype(float),
         "words nearby": nearby,
+        "turn coverage": talk * coverage,
         "answer": talk * neighbours.of_question_before(relevance),
         "conversation": talk * (neighbours.best_in_conversation(relevance) - relevance),
         "turn length": talk * length,

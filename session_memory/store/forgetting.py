@@ -41,7 +41,7 @@ def purge(transaction: Transaction, ids: Sequence[str]) -> list[str]:
 
     markers = []
     for id in sorted(stored.with_derived(ids)):
-        target = stored.get(id)
+        target = stored.amended(id)
         if target is None or stored.is_purged(id):
             continue
         if target.kind == AMENDMENT_KIND and id not in ids:  # its target's marker covers it

@@ -82,6 +82,8 @@ def _target(transaction: Transaction, id: str, wanted: Update) -> Event:
         target = transaction.view.require("ids", id)
     if member:
         member.check_forget(target)
+        if member.sees(Audience.of(target)):
+            member.check_write(Audience.of(target))
     return target
 
 

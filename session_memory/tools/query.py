@@ -18,7 +18,7 @@ from session_memory.tools.tool import Tool
 if TYPE_CHECKING:
     from session_memory.memory import Memory
 
-_TRAILING_SCORE = 0.1  # below the first hit's; docs/benchmarks.md says how seldom the answer lies further down
+_TRAILING_SCORE = 0.15  # below the first hit's; docs/benchmarks.md says how seldom the answer lies further down
 _TRAILING_CHARS = 100
 
 
