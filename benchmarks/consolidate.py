@@ -15,7 +15,7 @@ def main(events: int) -> None:
         texts.load(place, events)
         indexing, (report, consolidating) = timed(place.run, "index")[1], timed(place.run, "consolidate")
         size = (place.workspace / "MEMORY.md").stat().st_size
-    click.echo(report.splitlines()[-1])
+    click.echo(next(line for line in report.splitlines() if line.startswith("Consolidated")))
     click.echo(
         f"consolidate {consolidating:,.0f} ms / index {indexing:,.0f} ms = {consolidating / indexing:.2f} (under 2)"
     )

@@ -10,9 +10,10 @@ from session_memory.domain.filter import Filter
 from session_memory.store.recording import repeats_replaced
 from session_memory.store.view import View
 
-MOST_LISTED = 5  # about as many as a person will check after a command
-LEAST_LIKENESS = 0.5  # benchmarks/stale.py measures what each threshold lists
-
+_MOST_LISTED = 5  # about as many as a person will check after a command
+# Below these, benchmarks/stale.py finds hardly another right pair. Cues bring events on one subject closer.
+_LEAST_LIKENESS = 0.3
+_LEAST_LIKENESS_WITH_CUES = 0.45
 _EVENTS_SEARCHED = 200  # each costs a search, so this keeps the list cheap however long the journal is
 _PAIRS_AN_EVENT = 3  # as many as an agent is shown when it records
 _HITS_AN_EVENT = 8  # more than that, since some are for other readers
@@ -27,27 +28,32 @@ class Pair(NamedTuple):
 
 
 def stale_pairs(
-    view: View, limit: int = MOST_LISTED, *, least: float = LEAST_LIKENESS, searched: int = _EVENTS_SEARCHED
+    view: View,
+    limit: int = _MOST_LISTED,
+    *,
+    fresh: int = 0,
+    least: float | None = None,
+    searched: int = _EVENTS_SEARCHED,
 ) -> list[Pair]:
     """Return the pairs that a person should check, the likeliest first. No event is the older in two of them.
 
     Args:
         view: The owner's view. A member's raises `AccessError`.
         limit: The most pairs to return.
-        least: The lowest likeness that counts.
+        fresh: How many of the newest events are new to the reader. Their pairs go before all others, since
+            look-alikes that are both true would otherwise fill every list.
+        least: The lowest likeness that counts, in place of the tuned ones.
         searched: How many of the newest events may be the newer of a pair. The older may be of any age.
     """
-    found = []
-    for event in view.newest(Filter(("event",), dated=True), searched):
-        # An event seldom replaces two, so its second-best match is mostly a wrong one.
-        found += pairs_of(view, event)[:1]
-    found.sort(key=lambda pair: pair.likeness, reverse=True)
+    events = view.newest(Filter(("event",), dated=True), searched)
+    found = [*_closest_pairs(view, events[:fresh]), *_closest_pairs(view, events[fresh:])]
 
     by_older: dict[str, Pair] = {}
     for pair in found:
-        if pair.likeness < least or len(by_older) == limit:
+        if len(by_older) == limit:
             break
-        if may_link(view, pair):
+        threshold = _threshold(pair) if least is None else least
+        if pair.likeness >= threshold and may_link(view, pair):
             by_older.setdefault(pair.older.id, pair)
     return list(by_older.values())
 
@@ -74,3 +80,13 @@ def hidden_by(view: View, pair: Pair) -> list[Event]:
     """Return the events that linking a pair would supersede: the older one, and then its repeats."""
     repeats = repeats_replaced(view, pair.older, pair.newer)
     return [pair.older, *(event for event in repeats if event.id != pair.older.id)]
+
+
+def _closest_pairs(view: View, events: list[Event]) -> list[Pair]:
+    """One pair an event, the likeliest first. An event seldom replaces two, so its second match is mostly wrong."""
+    pairs = [pair for event in events for pair in pairs_of(view, event)[:1]]
+    return sorted(pairs, key=lambda pair: pair.likeness, reverse=True)
+
+
+def _threshold(pair: Pair) -> float:
+    return _LEAST_LIKENESS_WITH_CUES if pair.older.cues and pair.newer.cues else _LEAST_LIKENESS

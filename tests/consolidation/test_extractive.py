@@ -134,8 +134,8 @@ def test_the_long_term_layer_stays_small(workspace, memory):
 def test_an_agents_statements_count_as_done_and_stay(memory):
     done, waiting = (memory.record("Decision", text, tags="api") for text in ("Use Zod", "Use REST"))
     memory.write_topic("api", f"- Requests are validated [{done.id}]")
-    prompt = consolidation_prompt(memory)
-    assert waiting.id in prompt and done.id not in prompt
+    _, _, to_file = consolidation_prompt(memory).partition("New events (")
+    assert waiting.id in to_file and done.id not in to_file
     assert topics(memory)["api"].startswith("- Requests are validated") and contents(memory.topics())[0].count("[") == 2
 
 

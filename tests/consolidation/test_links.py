@@ -279,6 +279,14 @@ def test_only_the_newest_events_are_searched_and_the_list_is_short(memory):
         assert stale_pairs(view, searched=1) == []
 
 
+def test_the_pair_of_a_new_event_goes_before_a_closer_one(memory):
+    closest, _, other = older(memory), newer(memory), older(memory, BACKUP)
+    memory.record("Decision", "Nightly database snapshots are copied to cold storage and kept on tape for a year")
+    with memory.view() as view:
+        assert [pair.older.id for pair in stale_pairs(view)] == [closest.id, other.id]
+        assert [pair.older.id for pair in stale_pairs(view, fresh=1)] == [other.id, closest.id]
+
+
 @pytest.mark.parametrize("member", [None, ANA])
 def test_the_calling_agent_is_asked_for_cues_and_links(memory, member):
     caller = memory.acting_as(member)
