@@ -157,10 +157,11 @@ def endpoint():
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
-            state.requests.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+            request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            state.requests.append(request)
             state.keys.append(self.headers["Authorization"])
             state.headers.append(str(self.headers))
-            status, reply = state.answer(state.requests[-1])
+            status, reply = state.answer(request)
             if not state.over.is_set():
                 self.send_response(status)
                 self.send_header("Content-Type", "application/json")

@@ -66,7 +66,7 @@ def test_the_second_session_is_told_of_the_first_and_corrects_it(model, shop, ru
     before_the_correction, after_the_correction = outputs["query"]
     assert FRIDAYS in before_the_correction
     assert TUESDAYS in after_the_correction
-    assert FRIDAYS not in after_the_correction
+    assert after_the_correction.count(FRIDAYS) == after_the_correction.count(f"Was: {FRIDAYS}") == 1
 
     assert FRIDAYS in text_of(workspace / "memories")
     topic = text_of(workspace / "topics", "shop-deploy.md")

@@ -16,7 +16,7 @@ from session_memory.memory import Memory
 from session_memory.store import topics
 from session_memory.store.topic_writing import save_topic
 from session_memory.store.transaction import Transaction
-from session_memory.store.updating import Update, update
+from session_memory.store.updating import Update, add_cues, update
 from session_memory.store.view import View
 
 _log = logging.getLogger(__name__)
@@ -33,12 +33,12 @@ def write(memory: Memory, batch: Batch, proposal: Proposal, result: RunResult) -
             transaction.merge(proposal.facts)
 
         # Each amendment is noted at once, so that the user hears of it even if a later step fails.
-        for id, cues in _still_needed(view, proposal).items():
-            if _amend(transaction, id, Update.of({"cues": cues})):
-                result.cues[id] = cues
+        cues = _still_needed(view, proposal)
+        add_cues(transaction, cues)
+        result.cues |= cues
         hidden: list[str] = []
         for link in _possible_links(view, proposal.links, result.superseded):
-            if _amend(transaction, link.pair.older.id, Update({}, link.pair.newer.id)):
+            if _link(transaction, link.pair):
                 result.links.append(link)
                 hidden += link.hidden
 
@@ -86,12 +86,12 @@ def _possible_links(view: View, pairs: list[Pair], superseded: set[str]) -> list
     return links
 
 
-def _amend(transaction: Transaction, id: str, wanted: Update) -> bool:
+def _link(transaction: Transaction, pair: Pair) -> bool:
     """Say whether it was written. A refusal is about this event alone, so the batch goes on."""
     try:
-        update(transaction, [id], wanted)
+        update(transaction, [pair.older.id], Update({}, pair.newer.id))
     except (InputError, AccessError) as error:
-        _log.warning("Event %s was left as it is: %s", id, error)
+        _log.warning("Event %s was left as it is: %s", pair.older.id, error)
         return False
     return True
 

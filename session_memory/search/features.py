@@ -14,20 +14,20 @@ from session_memory.search.neighbours import Neighbours
 from session_memory.search.signals import Search
 
 FITTED_WEIGHTS = {
-    "meaning": 7.1,
-    "cue meaning": 6.8,
-    "words": 4.4,
+    "meaning": 7.3,
+    "cue meaning": 6.7,
+    "words": 3.8,
     "coverage": 1.2,
     "length": 0.5,
     "period": 4.6,
-    "words nearby": 3.0,
-    "turn coverage": 2.8,
+    "words nearby": 2.7,
+    "turn coverage": 3.1,
     "answer": 2.5,
     "conversation": 6.9,
-    "turn length": 1.5,
+    "turn length": 1.4,
 }
 # The data sets have no importance or project, and too few rare identifiers, to fit these. They decide close cases.
-CHOSEN_WEIGHTS = {"identifier": 2.0, "importance": 0.25, "project": 1.2}
+CHOSEN_WEIGHTS = {"identifier": 2.0, "numbered identifier": 4.0, "importance": 0.25, "project": 1.2}
 _WEIGHTS = FITTED_WEIGHTS | CHOSEN_WEIGHTS
 
 # The neighbours of this many of the best candidates are weighed too: an answer may match nothing itself.
@@ -36,6 +36,8 @@ _BEST_WITH_NEIGHBOURS = 40
 _MIN_CONVERSATIONAL = 0.4
 # An entry that holds all of a query's words is about this close to it in meaning. That puts the two on one scale.
 _MEANING_OF_ALL_WORDS = 0.5
+# Where words stand in for meaning they count a little more, since they find only part of what it would.
+_MEANING_BY_WORDS = 0.6
 _USUAL_CHARS = 200  # an entry of this length neither gains nor loses by it
 
 Features = dict[str, Scores]
@@ -56,12 +58,13 @@ def features(search: Search, match: Match, candidates: Rows) -> tuple[Rows, Feat
 
     # Where the model has nothing to say, words speak for it, so that a score means the same with and without it.
     is_unread = ~search.has_meaning(rows) | (match.vector is None)
-    by_words = _MEANING_OF_ALL_WORDS * (words + coverage + nearby) / 2
+    by_words = _MEANING_BY_WORDS * (words + nearby / 2)
     content = np.where(is_unread, by_words, content)
     cues = np.where(is_unread, by_words, cues)
 
     relevance = content + _MEANING_OF_ALL_WORDS * coverage
     length = np.log(catalog["size"][rows].clip(1, PASSAGE_CHARS) / _USUAL_CHARS)
+    numbered = [term for term in match.identifiers if any(map(str.isdigit, term))]
     return rows, {
         "meaning": content,
         "cue meaning": cues,
@@ -76,6 +79,8 @@ def features(search: Search, match: Match, candidates: Rows) -> tuple[Rows, Feat
         "conversation": talk * (neighbours.best_in_conversation(relevance) - relevance),
         "turn length": talk * length,
         "identifier": np.minimum(match.words.rarity(match.identifiers) @ held_itself, 1),
+        # To the model, ticket 412 is as good as ticket 413.
+        "numbered identifier": np.minimum(match.words.rarity(numbered) @ held_itself, 1),
         "importance": relevance * (catalog["importance"][rows] - USUAL_IMPORTANCE),
         "project": relevance * search.in_own_project(rows),
     }

@@ -9,7 +9,9 @@ from numpy.typing import NDArray
 
 from session_memory.catalog.catalog import Catalog
 from session_memory.catalog.chains import Chains
+from session_memory.catalog.columns import cue_text
 from session_memory.catalog.table import Mask, Rows, Scores
+from session_memory.domain.event import Event
 from session_memory.domain.languages import STEMMED_LATIN
 from session_memory.domain.terms import NOT_ENGLISH, Query, language_term, parse_query
 from session_memory.search.periods import Period
@@ -167,6 +169,11 @@ def likeness(search: Search, row: int, others: Rows) -> Scores:
     return found
 
 
+def leading_text(event: Event) -> str:
+    """Return the text by which an event is compared with others: the start of its content, and its cues."""
+    return f"{event.content[:LEADING_CHARS]}\n{cue_text(event)}"
+
+
 def within(catalog: Catalog, period: Period) -> Mask:
     """Return which rows are dated in a period."""
     times = catalog["time"]
@@ -200,7 +207,7 @@ def _postings(words: Words, forms: Sequence[str]) -> tuple[Rows, Counts]:
 
 
 def _leading_terms(catalog: Catalog, row: int) -> set[str]:
-    return set(parse_query(catalog.event(row).content[:LEADING_CHARS]).terms)
+    return set(parse_query(leading_text(catalog.event(row))).terms)
 
 
 def _overlap(ours: set[str], theirs: set[str]) -> float:

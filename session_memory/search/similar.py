@@ -5,7 +5,6 @@ The numbers were tuned on a made-up, model-labelled engineering log; docs/benchm
 
 import numpy as np
 
-from session_memory.catalog.columns import cue_text
 from session_memory.catalog.table import Rows, Scores
 from session_memory.search import signals
 from session_memory.search.newer import tells_of_change
@@ -27,7 +26,7 @@ def similar(search: Search, row: int) -> tuple[Rows, Scores]:
     """Return up to `search.depth` allowed rows on the same subject as this one, and their scores, best first."""
     catalog = search.catalog
     event = catalog.event(row)
-    words = WordMatch(search, search.parse(f"{event.content[: signals.LEADING_CHARS]}\n{cue_text(event)}"))
+    words = WordMatch(search, search.parse(signals.leading_text(event)))
     rows = _candidates(search, row, words)
 
     brevity = np.sqrt(catalog["size"][row] / catalog["size"][rows].clip(1)).clip(max=_MOST_FOR_BREVITY)

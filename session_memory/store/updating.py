@@ -58,6 +58,15 @@ def update(transaction: Transaction, ids: Sequence[str], wanted: Update) -> list
     return list(filter(None, found))  # an admin may restore what they cannot read
 
 
+def add_cues(transaction: Transaction, cues: Mapping[str, Sequence[str]]) -> None:
+    """Give events their own cues, by id, in one write, since the links are worked out anew after each."""
+    entries = []
+    for id, phrases in cues.items():
+        wanted = Update.of({"cues": phrases})
+        entries.append(_entry(transaction, _target(transaction, id, wanted), wanted, None))
+    transaction.append(list(filter(None, entries)))
+
+
 def _fields(given: Mapping[str, Any]) -> Fields:
     """A list replaces the old one, so an empty list is a change too."""
     fields: dict[str, object] = {}

@@ -79,6 +79,16 @@ def test_correct_then_forget(page, url, memory):
     assert memory.recent() == []
 
 
+def test_the_old_wording_finds_the_current_version_and_shows_what_it_was(page, url, memory):
+    old = memory.record("Decision", "Jobs run on <b>Celery</b>")
+    memory.update(old.id, superseded_by=memory.record("Decision", "Moved to Temporal").id)
+    page.goto(f"{url}search?q=celery")
+    expect(texts(page)).to_have_text(["Moved to Temporal"])
+    expect(page.locator(".was")).to_have_text("Was: Jobs run on <b>Celery</b>")
+    page.get_by_title("Open this event").click()
+    expect(page.locator("#corrections .text")).to_have_text(["Jobs run on <b>Celery</b>", "Moved to Temporal"])
+
+
 def test_the_calendar_and_a_topics_citations_lead_to_events(page, url, memory):
     first = memory.record("Action", "Earlier", timestamp="3d")
     memory.record("Action", "Later", timestamp="1d")

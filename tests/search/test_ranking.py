@@ -25,10 +25,10 @@ def ids_on(pages):
     return {hit.event.id for page in pages for hit in page}
 
 
-def test_an_identifier_wins_over_more_words(memory):
-    memory.record("Context", "See ERR_POOL_42.", importance=1)
-    memory.record("Context", "The database connection pool gives an err when 42 are exhausted.", importance=10)
-    assert best(memory, "database connection pool exhausted ERR_POOL_42") == "See ERR_POOL_42."
+def test_a_rare_identifier_wins_over_a_look_alike_with_more_words(memory):
+    memory.record("Context", "The retry storm was ERR_POOL_42.", timestamp="3d")
+    memory.record("Context", "ERR_POOL_43 comes from the database connection.", timestamp="2d")
+    assert best(memory, "database ERR_POOL_42") == "The retry storm was ERR_POOL_42."
 
 
 @pytest.mark.parametrize("sessions", [("one", "two"), ("one", "one")])
@@ -36,6 +36,58 @@ def test_the_newer_statement_of_a_fact_goes_first(memory, sessions):
     memory.record("Context", "The orders API listens on port 8443.", timestamp="9d", session=sessions[0])
     memory.record("Context", "The orders API now listens on port 9443.", timestamp="2d", session=sessions[1])
     assert "9443" in best(memory, "which port does the orders API listen on?")
+
+
+@pytest.mark.parametrize("memory", ["meaning"], indirect=True)
+def test_a_later_entry_that_tells_of_a_change_may_lack_the_querys_verb(memory):
+    memory.record("Context", "Our feature flags are managed in LaunchDarkly.", timestamp="9d")
+    memory.record("Context", "Our feature flags moved from LaunchDarkly to Unleash.", timestamp="2d")
+    assert "Unleash" in best(memory, "where are feature flags managed?")
+
+
+@pytest.mark.parametrize("later", ["is 5 seconds", "is now 5 seconds"])
+def test_a_later_look_alike_that_lacks_the_subject_stays_behind(memory, later):
+    memory.record("Context", "The billing service's request timeout is 30 seconds.", timestamp="9d")
+    memory.record("Context", f"The search service's request timeout {later}.", timestamp="2d")
+    assert "billing" in best(memory, "what is the request timeout of the billing service?")
+
+
+def test_a_question_about_the_past_gets_no_newer_statement(memory):
+    memory.record("Context", "The orders API listens on port 8443.", timestamp="9d")
+    memory.record("Context", "For the new firewall, the orders API now listens on port 9443.", timestamp="2d")
+    assert "9443" in best(memory, "which port does the orders API listen on?")
+    assert "8443" in best(memory, "which port did the orders API originally listen on?")
+
+
+@pytest.mark.parametrize("query", ["redis cache", "decision events about the redis cache and the kafka queue"])
+def test_a_digest_follows_the_events_that_it_quotes(memory, query):
+    memory.record("Decision", "Redis is the cache", session="s")
+    memory.record("Decision", "Kafka is the queue", session="s")
+    digest = memory.save_session(session="s")
+    hits = memory.query(query, min_score=0.5)
+    assert len(hits) > 1
+    assert [hit.event.id for hit in hits].index(digest.id) == len(hits) - 1
+
+
+def test_a_digest_is_found_when_a_filter_leaves_out_its_events(memory):
+    memory.record("Decision", "Redis is the cache", session="s")
+    digest = memory.save_session(session="s")
+    assert memory.query("redis cache", categories="Summary", min_score=0.5)[0].event.id == digest.id
+
+
+def test_a_search_is_weak_only_when_nothing_is_likely_to_answer(memory):
+    memory.record("Action", "Rotated the keys", timestamp="2025-03-10")
+    assert memory.query("how do volcanoes form on the moons of Jupiter?").weak
+    assert not memory.query("when are the plants watered?").weak
+    assert not memory.query("when are the plants watered?", offset=2).weak
+    assert not memory.query("what happened on 10 March 2025?").weak
+    assert not memory.query().weak
+
+
+def test_cues_are_searched(memory):
+    event = memory.record("Action", "Set PGBOUNCER_POOL=40.", cues=["too many database connections", "outage"])
+    (hit,) = memory.query("database connections outage", min_score=0.5)
+    assert hit.event == event
 
 
 def test_another_projects_fact_is_no_newer_statement(memory):
@@ -170,3 +222,16 @@ def test_a_similar_event_is_pointed_out(memory):
     old = memory.record("Decision", "The orders API listens on port 8443.")
     new = memory.record("Decision", "The orders API listens on port 9443.")
     assert [hit.event.id for hit in memory.similar(new)] == [old.id]
+    assert memory.similar(old) == []
+
+
+def test_cues_lead_to_what_an_event_replaces_in_other_words(memory):
+    old = memory.record("Decision", "Celery with Redis.", cues=["what runs background jobs", "task queue"])
+    new = memory.record("Decision", "Adopted Temporal.", cues=["how are background jobs run", "task queue choice"])
+    assert [hit.event.id for hit in memory.similar(new)] == [old.id]
+
+
+def test_an_event_on_a_new_subject_or_in_another_project_has_nothing_similar(memory):
+    memory.record("Decision", "The orders API listens on port 8443.", project="blog")
+    assert memory.similar(memory.record("Decision", "The orders API listens on port 9443.")) == []
+    assert memory.similar(memory.record("Decision", "Invoices now go out monthly.")) == []

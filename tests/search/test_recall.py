@@ -44,7 +44,7 @@ def hit_rate(answers, *, top, kind=None):
 
 def test_recall_with_the_model(model, memory):
     answers = ask_every_question(memory)
-    assert hit_rate(answers, top=1) >= 0.6
+    assert hit_rate(answers, top=1) >= 0.68
     assert hit_rate(answers, top=5) >= 0.95
     assert hit_rate(answers, top=1, kind="identifier") == 1
     assert hit_rate(answers, top=1, kind="update") >= 0.8

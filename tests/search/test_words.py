@@ -45,13 +45,13 @@ def index_folder(workspace, cache):
 def indexed_in_memory(monkeypatch):
     """The texts that a query has had to analyse, because the index on disk did not have them."""
     texts = []
-    terms = words_module.terms
+    terms = words_module.indexed_terms
 
     def spy(text):
         texts.append(text)
         return terms(text)
 
-    monkeypatch.setattr(words_module, "terms", spy)
+    monkeypatch.setattr(words_module, "indexed_terms", spy)
     return texts
 
 
