@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from session_memory.domain.amendment import Amendment
 
 
-class Written(NamedTuple):
+class Amending(NamedTuple):
     """An amendment, with the time and id of its entry."""
 
     time: int
@@ -26,14 +26,14 @@ class Amendments:
         links: For each id, the amendments that give it a successor and were not undone, with the one that counts last.
     """
 
-    def __init__(self, written: Iterable[Written], names_of: Callable[[str], Iterable[str]]) -> None:
+    def __init__(self, entries: Iterable[Amending], names_of: Callable[[str], Iterable[str]]) -> None:
         self.fields: dict[str, dict[str, Any]] = {}
         self.counters: dict[str, int] = {}
-        self.links: dict[str, list[Written]] = {}
+        self.links: dict[str, list[Amending]] = {}
         self._undone: set[tuple[str, str]] = set()
 
-        links: defaultdict[str, list[Written]] = defaultdict(list)
-        for each in sorted(written, key=lambda each: (each.amendment.counter, each.time, each.id)):
+        links: defaultdict[str, list[Amending]] = defaultdict(list)
+        for each in sorted(entries, key=lambda each: (each.amendment.counter, each.time, each.id)):
             amendment = each.amendment
             for target in names_of(amendment.target):
                 self.counters[target] = amendment.counter

@@ -159,7 +159,7 @@ class Catalog:
             self._renew(stale, wanted)
             self._mark_repeats(self["content"][start:])
             self.link_rows(start, np.isin(self["file"], self["file"][stale], kind="sort"))
-        self._followed_fields = self.graph.amendments.fields
+        self._followed_fields = self.graph.amendments.fields  # not `wanted`: new rows bring a new graph
 
     def _renew(self, rows: list[int], wanted: Mapping[str, Fields]) -> None:
         files = list(self.labels["file"])

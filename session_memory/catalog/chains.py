@@ -31,15 +31,8 @@ class Chains:
         self._old = graph.superseded_rows[counts]
         self._new = graph.successor_rows[counts]
 
-        # Of two successors the later link counts, unless only the other one is usable.
-        self._current = np.arange(len(catalog))
-        order = np.argsort(usable[self._new], kind="stable")[::-1]
-        old, last = np.unique(self._old[order], return_index=True)
-        self._current[old] = self._new[order][last]
-        # Each round doubles the steps taken, so even a long chain, or a loop made by hand, takes few.
-        for _ in range(len(old).bit_length()):
-            self._current[old] = self._current[self._current[old]]
-
+        old, new = _one_successor_each(self._old, self._new, usable)
+        self._current = _ends_of_chains(old, new, len(catalog))
         self.superseded = np.zeros(len(catalog), bool)
         self.superseded[old] = usable[old] & allowed[self._current[old]]
 
@@ -47,8 +40,27 @@ class Chains:
         """Return for each row the last of its chain, which for most is the row itself."""
         return self._current[rows]
 
-    def replaced_by(self, row: int) -> int | None:
-        """Return the newest usable row that an allowed one supersedes directly, if there is one."""
+    def earlier_version(self, row: int) -> int | None:
+        """Return a superseded row itself, and for a current one the newest usable row that it supersedes, if any."""
+        if self.superseded[row]:
+            return row
         rows = self._old[self._new == row]
         rows = rows[self.superseded[rows]]
         return int(self._catalog.in_order(rows)[-1]) if len(rows) else None
+
+
+def _one_successor_each(old: Rows, new: Rows, usable: Mask) -> tuple[Rows, Rows]:
+    """Of a row's links, which come oldest first, keep the last one to a usable row, or else the very last."""
+    best_first = np.argsort(usable[new], kind="stable")[::-1]
+    distinct, best = np.unique(old[best_first], return_index=True)
+    return distinct, new[best_first][best]
+
+
+def _ends_of_chains(old: Rows, new: Rows, rows: int) -> Rows:
+    """Return, for each of the catalog's rows, the one at which following the links ends."""
+    ends = np.arange(rows)
+    ends[old] = new
+    # Each round doubles the steps taken, so even a long chain, or a loop made by hand, takes few.
+    for _ in range(len(old).bit_length()):
+        ends[old] = ends[ends[old]]
+    return ends

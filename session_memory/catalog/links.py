@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from session_memory.catalog.aliases import Alias
-from session_memory.catalog.amendments import Amendments, Written
+from session_memory.catalog.amendments import Amending, Amendments
 from session_memory.catalog.table import NO_ROW, Rows
 from session_memory.domain.amendment import Amendment
 from session_memory.domain.event import QUOTED_EVENT, Event, cited_ids
@@ -16,13 +16,13 @@ from session_memory.domain.event import QUOTED_EVENT, Event, cited_ids
 class Links(NamedTuple):
     """The ids that one entry names."""
 
-    supersedes: Sequence[str]
-    retracts: Sequence[str]
-    cites: Sequence[str]  # the whole entry rests on these
-    quotes: Sequence[str]  # single statements of it rest on these
-    purged: bool  # its retraction is a purge
-    verbatim: bool  # it is a topic's statement that only repeats its source
-    written: bool  # it is a written summary, which tells what was so at the time
+    supersedes: Sequence[str] = ()
+    retracts: Sequence[str] = ()
+    cites: Sequence[str] = ()  # the whole entry rests on these
+    quotes: Sequence[str] = ()  # single statements of it rest on these
+    purged: bool = False  # its retraction is a purge
+    verbatim: bool = False  # it is a topic's statement that only repeats its source
+    written: bool = False  # it is a written summary, which tells what was so at the time
     author: str | None = None  # the member who wrote it, unless it is a topic's
     amendment: Amendment | None = None
 
@@ -31,7 +31,7 @@ class Links(NamedTuple):
         """Return an entry's links, or None for the usual entry that has none."""
         amendment = Amendment.of(event)
         if amendment:  # its rights were checked when it was written, so its author no longer matters
-            return cls((), (), event.cites, (), False, False, False, amendment=amendment)
+            return cls(cites=event.cites, amendment=amendment)
         is_summary = event.kind == "summary"
         quotes = cited_ids(event.content) if is_summary or event.topic else ()
         verbatim = bool(event.topic and quotes and QUOTED_EVENT.search(event.content))
@@ -94,7 +94,7 @@ class Succession(NamedTuple):
     successor: str
     since: int  # the successor's time
     entry: str  # the correction or amendment that says so
-    written: int  # that entry's time
+    entry_time: int
 
 
 class LinkGraph:
@@ -138,8 +138,8 @@ class LinkGraph:
         self._derived: defaultdict[str, list[str]] = defaultdict(list)
         citations: list[tuple[int, int]] = []
 
-        written = [Written(int(time[row]), ids[row], each.amendment) for row, each in links.items() if each.amendment]
-        self.amendments = Amendments(written, self._names_of())
+        amending = [Amending(int(time[row]), ids[row], each.amendment) for row, each in links.items() if each.amendment]
+        self.amendments = Amendments(amending, self._names_of())
         for row in sorted(links, key=lambda row: time[row]):
             each = links[row]
             self.named.update(each.named)
@@ -153,7 +153,7 @@ class LinkGraph:
         self.forgotten = self.with_derived(self.retractions)
         self.grown = set(filter(self.is_gone, self.grown))
         self.purged -= self.grown  # the lines that were added since were never purged
-        self.purged.update(each.id for each in written if each.amendment.target in self.purged)
+        self.purged.update(each.id for each in amending if each.amendment.target in self.purged)
         self._hand_back_to_former_ids(row_of)
 
         successions = [(row_of[id], each) for id, some in self.successions.items() if id in row_of for each in some]
@@ -225,7 +225,7 @@ class LinkGraph:
             since = int(time[row_of[successor]]) if successor in row_of else link.time
             successions = self.successions.setdefault(target, [])
             successions.append(Succession(successor, since, link.id, link.time))
-            successions.sort(key=lambda each: each.written)
+            successions.sort(key=lambda each: each.entry_time)
             has_predecessor.add(successor)
 
     def _with_aliases(

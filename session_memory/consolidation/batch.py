@@ -57,9 +57,14 @@ class Method(Protocol):
 
 
 def waiting(workspace: Path, view: View, kinds: Sequence[str], skip: Collection[str] = ()) -> Filter:
-    """Make the filter for entries that no run has seen and no topic cites, or whose statement fell with another."""
+    """Make the filter for entries that no run has seen and no topic cites, or whose statement fell with another.
+
+    An event that was restored counts as seen only once its restoring is, since its statement may have been dropped.
+    """
     sources = view.topic_sources()
-    done = (progress.seen_ids(workspace) - sources.outdated) | sources.current
+    seen = progress.seen_ids(workspace)
+    restored = {target for amendment, target in view.restorings().items() if amendment not in seen}
+    done = (seen - restored - sources.outdated) | sources.current
     return Filter(kinds, dated=True, without=done.union(skip))
 
 

@@ -15,9 +15,8 @@ from session_memory.journal.workspace import Workspace
 from session_memory.journal.writer import machine_name
 from session_memory.system.files import replace_file
 
-# What a line says of its ids, where it names no method. A version without these skips them, as they are not one word.
+# What a line says of its ids, where it names no method. A version without it skips it, as it is not one word.
 REVIEWED = "asked for cues and links"
-TAKEN_OUT = "taken out of the topics"  # by a link; so an event that is restored is filed again
 
 _FOLDER = "consolidated"
 _TITLE = "# Entries that consolidation has seen. Delete a line to have them seen again.\n"
@@ -32,14 +31,8 @@ class _Line(NamedTuple):
 
 
 def seen_ids(root: Path) -> set[str]:
-    """Return the ids of all entries that some run has seen in this workspace, and that no link has hidden since."""
-    seen: set[str] = set()
-    for line in sorted(_lines(root), key=lambda line: line.stamp):
-        if line.label == TAKEN_OUT:
-            seen.difference_update(ID.findall(line.ids))
-        elif line.label != REVIEWED:
-            seen.update(ID.findall(line.ids))
-    return seen
+    """Return the ids of all entries that some run has seen in this workspace."""
+    return {id for line in _lines(root) if line.label != REVIEWED for id in ID.findall(line.ids)}
 
 
 def reviewed_ids(root: Path) -> set[str]:
@@ -59,7 +52,7 @@ def last_run(root: Path) -> datetime | None:
 
 
 def add(root: Path, label: str, ids: Sequence[str]) -> None:
-    """Note ids under the name of the method that saw them, `REVIEWED` or `TAKEN_OUT`. Call it inside a transaction."""
+    """Note ids under the name of the method that saw them, or `REVIEWED`. Call it inside a transaction."""
     workspace = Workspace(root)
     now = times.now()
     machine = f".{machine_name(workspace)}" if workspace.config().file_per_machine else ""

@@ -45,7 +45,7 @@ def write(memory: Memory, batch: Batch, proposal: Proposal, result: RunResult) -
         changed = _changed_topics(view, before, proposal, hidden)
         _save_topics(transaction, batch, changed)
         # This goes last: after a kill the batch comes again, less the events that a topic cites by then.
-        _note_progress(memory.workspace, result.method, batch, hidden)
+        _note_progress(memory.workspace, view, result.method, batch)
     _add_batch(result, batch, proposal, changed)
 
 
@@ -123,13 +123,13 @@ def _save_topics(transaction: Transaction, batch: Batch, changed: list[TopicText
     transaction.update_overview()
 
 
-def _note_progress(workspace: Path, method: str, batch: Batch, hidden: list[str]) -> None:
+def _note_progress(workspace: Path, view: View, method: str, batch: Batch) -> None:
     if not batch.is_filed:
-        progress.add(workspace, method, [event.id for event in batch.events])
+        ids = [event.id for event in batch.events]
+        restorings = [amendment for amendment, target in view.restorings().items() if target in ids]
+        progress.add(workspace, method, [*ids, *restorings])
     if batch.review.ids:
         progress.add(workspace, progress.REVIEWED, batch.review.ids)
-    if hidden:
-        progress.add(workspace, progress.TAKEN_OUT, hidden)
 
 
 def _add_batch(result: RunResult, batch: Batch, proposal: Proposal, changed: list[TopicText]) -> None:

@@ -14,14 +14,14 @@ from session_memory.search.neighbours import Neighbours
 from session_memory.search.signals import Search
 
 FITTED_WEIGHTS = {
-    "meaning": 7.3,
-    "cue meaning": 6.7,
-    "words": 3.8,
-    "coverage": 1.2,
+    "meaning": 7.2,
+    "cue meaning": 6.8,
+    "words": 4.1,
+    "coverage": 1.3,
     "length": 0.5,
     "period": 4.6,
-    "words nearby": 2.7,
-    "turn coverage": 3.1,
+    "words nearby": 2.9,
+    "turn coverage": 2.9,
     "answer": 2.5,
     "conversation": 6.9,
     "turn length": 1.4,
@@ -36,8 +36,7 @@ _BEST_WITH_NEIGHBOURS = 40
 _MIN_CONVERSATIONAL = 0.4
 # An entry that holds all of a query's words is about this close to it in meaning. That puts the two on one scale.
 _MEANING_OF_ALL_WORDS = 0.5
-# Where words stand in for meaning they count a little more, since they find only part of what it would.
-_MEANING_BY_WORDS = 0.6
+_DIGITS_OF_A_NUMBER = 2  # with one, an identifier is more often a name, such as utf-8 or http/2
 _USUAL_CHARS = 200  # an entry of this length neither gains nor loses by it
 
 Features = dict[str, Scores]
@@ -58,13 +57,13 @@ def features(search: Search, match: Match, candidates: Rows) -> tuple[Rows, Feat
 
     # Where the model has nothing to say, words speak for it, so that a score means the same with and without it.
     is_unread = ~search.has_meaning(rows) | (match.vector is None)
-    by_words = _MEANING_BY_WORDS * (words + nearby / 2)
+    by_words = _MEANING_OF_ALL_WORDS * (words + nearby / 2)
     content = np.where(is_unread, by_words, content)
     cues = np.where(is_unread, by_words, cues)
 
     relevance = content + _MEANING_OF_ALL_WORDS * coverage
     length = np.log(catalog["size"][rows].clip(1, PASSAGE_CHARS) / _USUAL_CHARS)
-    numbered = [term for term in match.identifiers if any(map(str.isdigit, term))]
+    numbered = [term for term in match.identifiers if sum(map(str.isdigit, term)) >= _DIGITS_OF_A_NUMBER]
     return rows, {
         "meaning": content,
         "cue meaning": cues,

@@ -20,6 +20,7 @@ class Match:
     """A query, read for one search. Each mask has a value for every row.
 
     Attributes:
+        text: The query as it was typed.
         words: How the rows' words match.
         identifiers: The terms that name one thing exactly, such as a function or a ticket.
         vector: What the query means, or None if no model can read it.
@@ -28,6 +29,7 @@ class Match:
         eligible: Those of the pool that also hold the quoted phrases, and in mode "keyword" one of the words.
     """
 
+    text: str
     words: WordMatch
     identifiers: tuple[str, ...]
     vector: Vector | None
@@ -60,7 +62,7 @@ class Match:
             lesser = _lesser_copies(search, group, eligible, words, in_period)
             pool[lesser] = False
             eligible[lesser] = False
-        return cls(words, query.identifiers, _vector(search, subject), in_period, pool, eligible)
+        return cls(text, words, query.identifiers, _vector(search, subject), in_period, pool, eligible)
 
     def candidates(self, search: Search, most: int) -> Rows:
         """Return, sorted, about `most` rows by words and as many by meaning, since weighing every row would be slow."""

@@ -28,7 +28,7 @@ _VERB = re.compile(r"\b(?:[a-z]{3,}ed|use[sd]?|runs?)\b")
 _CLOSE_HITS = 5  # only these are looked at
 # How alike the later entry must be, and how much less evidence it may have. One that tells of a change needs less.
 _ALIKE = 0.7
-_BEHIND = 3
+_BEHIND = 2
 _ALIKE_IF_CHANGE = 0.5
 _BEHIND_IF_CHANGE = 6
 
@@ -38,9 +38,9 @@ def tells_of_change(text: str) -> bool:
     return bool(_CHANGE.search(text, 0, signals.LEADING_CHARS))
 
 
-def place_of_newer(search: Search, match: Match, text: str, rows: Rows, evidence: Scores) -> int:
+def place_of_newer(search: Search, match: Match, rows: Rows, evidence: Scores) -> int:
     """Return the place of the latest close hit that restates the best one, or 0 if none does. `rows` is best first."""
-    if match.in_period is not None or _ABOUT_THE_PAST.search(text):
+    if match.in_period is not None or _ABOUT_THE_PAST.search(match.text):
         return 0
     catalog = search.catalog
     leading = rows[:_CLOSE_HITS][evidence[:_CLOSE_HITS] > evidence[0] - _BEHIND_IF_CHANGE]
@@ -51,7 +51,7 @@ def place_of_newer(search: Search, match: Match, text: str, rows: Rows, evidence
 
     held = match.words.held(np.append(best, later))
     lacked = held[:, :1] & ~held[:, 1:]
-    is_verb = np.isin(match.words.terms, terms(" ".join(_VERB.findall(text))))
+    is_verb = np.isin(match.words.terms, terms(" ".join(_VERB.findall(match.text))))
     likeness = signals.likeness(search, best, later)
     for number in reversed(range(len(later))):
         place = leading.tolist().index(later[number])

@@ -49,12 +49,12 @@ def rank(search: Search, text: str) -> Ranking:
         return _rank_exact(search, text)
     match = Match.of(search, text)
     most = CANDIDATES
-    ranking = _rank_candidates(search, match, text, most)
+    ranking = _rank_candidates(search, match, most)
     while most < len(search.catalog):
         # Chains may have left fewer hits than there were candidates.
         if most >= search.depth and len(ranking.rows) >= min(search.depth, ranking.matches):
             break
-        wider = _rank_candidates(search, match, text, most * _WIDENING)
+        wider = _rank_candidates(search, match, most * _WIDENING)
         ranking = _extend(ranking, most, wider)
         most *= _WIDENING
     return ranking
@@ -90,7 +90,7 @@ def _extend(ranking: Ranking, settled: int, wider: Ranking) -> Ranking:
     return Ranking(rows, matched, never_rising, wider.matches, ranking.is_weak)
 
 
-def _rank_candidates(search: Search, match: Match, text: str, most: int) -> Ranking:
+def _rank_candidates(search: Search, match: Match, most: int) -> Ranking:
     catalog = search.catalog
     matched = match.candidates(search, most)
     if not len(matched):
@@ -104,7 +104,7 @@ def _rank_candidates(search: Search, match: Match, text: str, most: int) -> Rank
     matched = matched[order]
     evidence = evidence[order].clip(0)
     # The evidence stays where it is, so that scores still fall from one place to the next.
-    place = newer.place_of_newer(search, match, text, matched, evidence)
+    place = newer.place_of_newer(search, match, matched, evidence)
     matched[: place + 1] = np.roll(matched[: place + 1], 1)
 
     # A chain takes the place of its best member.
@@ -120,15 +120,13 @@ def _rank_candidates(search: Search, match: Match, text: str, most: int) -> Rank
 
 
 def _put_digests_after_their_events(catalog: Catalog, rows: Rows, evidence: Scores) -> None:
-    """Lower in place each digest's evidence below that of the events it quotes: the best, and all that are related."""
+    """Lower in place each digest's evidence below that of every candidate that it quotes."""
     contents = catalog["content"][rows]
     for place in np.flatnonzero(catalog["digest"][rows]):
         links = catalog.graph.links.get(int(rows[place]))
         quoted = catalog["content"][catalog.rows_of(links.quotes if links else ())]
         theirs = evidence[np.isin(contents, quoted, kind="sort")]
-        if len(theirs):
-            ceiling = theirs.min(where=theirs >= _EVIDENCE_OF_RELATED, initial=theirs.max())
-            evidence[place] = min(evidence[place], ceiling - _JUST_BELOW)
+        evidence[place] = np.min(theirs - _JUST_BELOW, initial=evidence[place])
 
 
 def _count_matches(search: Search, match: Match, scores: Scores) -> int:

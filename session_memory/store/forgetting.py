@@ -22,10 +22,13 @@ def required_ids(given: object) -> tuple[str, ...]:
 
 def forget(transaction: Transaction, ids: Sequence[str], reason: str) -> None:
     """Write a retraction for each event, or raise and write none. Forgetting an event twice is no error."""
+    stored = transaction.stored
     retractions = []
     for id in ids:
         target = _target(transaction, id)
-        if not transaction.stored.is_retracted(target.id):
+        # Another's retraction is not enough, nor is a forgotten source: either may be restored without this caller.
+        actors = [retraction.actor for retraction in stored.retractions(target.id)]
+        if not stored.is_retracted(target.id) or transaction.caller.actor not in actors:
             retractions.append(_retraction(transaction.caller, target, reason or "Forgotten"))
     transaction.append(retractions)
     transaction.update_overview()
@@ -36,7 +39,8 @@ def purge(transaction: Transaction, ids: Sequence[str]) -> list[str]:
     stored = transaction.stored
     ids = [stored.current_id(id) for id in ids]
     for id in ids:
-        if id not in stored and not stored.is_purged(id):
+        has_left_something = len(stored.with_derived([id])) > 1  # as after its entry was deleted by hand
+        if id not in stored and not stored.is_purged(id) and not has_left_something:
             raise unknown_id("ids", id)
 
     markers = []

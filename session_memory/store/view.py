@@ -123,6 +123,15 @@ class View:
         """Say whether an entry was forgotten or corrected."""
         return self._catalog.graph.is_gone(id)
 
+    def restorings(self) -> dict[str, str]:
+        """Return, by the id of each amendment that restored an event which the caller sees, that event's id."""
+        catalog = self._catalog
+        found = {}
+        for row, links in catalog.graph.links.items():
+            if links.amendment and links.amendment.undoes and not self.withholds(links.amendment.target):
+                found[catalog.ids[row]] = links.amendment.target
+        return found
+
     def withholds(self, id: str) -> bool:
         """Say whether an entry was forgotten, or is not for this caller."""
         if self.is_forgotten(id):
@@ -250,8 +259,8 @@ class View:
         rows = ranking.rows[page]
         hits = self._hits(rows, ranking.scores[page], count_repeats(self._catalog, allowed, rows))
         if chains:
-            found = zip(hits, rows.tolist(), ranking.matched[page].tolist(), strict=True)
-            hits = [self._with_was(hit, chains.replaced_by(row) if old == row else old) for hit, row, old in found]
+            old_rows = map(chains.earlier_version, ranking.matched[page].tolist())
+            hits = list(map(self._with_was, hits, old_rows))
         return Page(hits, matches - end, weak=ranking.is_weak)
 
     def similar(self, event: Event, limit: int) -> list[Hit]:

@@ -9,7 +9,7 @@ from session_memory.tools import schema
 from session_memory.tools.reply.budget import DEFAULT_CHARS, Json, shortened
 from session_memory.tools.reply.listing import listing
 from session_memory.tools.reply.shapes import PREVIEW_CHARS, event_json
-from session_memory.tools.reply.warnings import about_masking
+from session_memory.tools.reply.warnings import MOST_IDS, about_masking
 from session_memory.tools.tool import Tool
 
 if TYPE_CHECKING:
@@ -20,20 +20,38 @@ def _answer(memory: "Memory", warnings: list[str], **options: Any) -> Json:
     events = memory.update(**options)
     if options["tags"] or options["cues"]:
         warnings += about_masking(text for event in events[:1] for text in (*event.tags, *event.cues))
-    if options["superseded_by"]:
-        warnings += _about_briefings(events, memory.read(options["superseded_by"]))
+    successors = memory.read(options["superseded_by"])
+    for successor in successors:
+        warnings += _about_link(events, successor)
+    if not options["restore"]:
+        warnings += _about_copies(memory, [event.id for event in events], [event.id for event in successors])
     shown = [shortened(event_json(event), PREVIEW_CHARS) for event in events]
     return listing(shown, 0, DEFAULT_CHARS, warnings)
 
 
-def _about_briefings(old_events: Sequence[Event], successors: Sequence[Event]) -> list[str]:
-    """A successor keeps its own importance, so a lasting rule could leave the briefing with nothing in its place."""
-    importance = max((event.importance for event in old_events), default=0)
-    return [
-        f"What {event.id} replaces stayed in every briefing. For it to stay too, set its importance to {importance}."
-        for event in successors
-        if event.importance < LASTING_IMPORTANCE <= importance
-    ]
+def _about_link(old_events: Sequence[Event], successor: Event) -> list[str]:
+    """Name what is allowed, but probably not meant."""
+    warnings = []
+    if any(old.timestamp > successor.timestamp for old in old_events):
+        warnings.append(f"{successor.id} is older than what it now supersedes. If the ids were swapped, restore.")
+    if any(successor.project not in (None, old.project) for old in old_events):
+        warnings.append(f"{successor.id} shows only in the briefings of {successor.project}, unlike what it replaces.")
+    importance = max((old.importance for old in old_events), default=0)
+    if successor.importance < LASTING_IMPORTANCE <= importance:
+        warnings.append(
+            f"What {successor.id} replaces stayed in every briefing. "
+            f"For it to stay too, set its importance to {importance}."
+        )
+    return warnings
+
+
+def _about_copies(memory: "Memory", changed: list[str], successors: list[str]) -> list[str]:
+    """A reply shows repeats of a text as one event, so the caller may not know of the others."""
+    with memory.view(refresh=False) as view:
+        copies = sorted(set(view.copies(changed)).difference(changed, successors))
+    if not copies:
+        return []
+    return [f"Other events say the same and are unchanged: {', '.join(copies[:MOST_IDS])}."]
 
 
 TOOL = Tool(

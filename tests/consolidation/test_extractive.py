@@ -159,3 +159,14 @@ def test_the_daemon_consolidates_then_prunes_and_logs(workspace, memory, start, 
     eventually(lambda: log.exists() and "Pruned 1" in log.read_text(encoding="utf-8"))
     assert "Zod" not in text_of(workspace, "memories/*")
     assert "Use Zod" in eventually(lambda: words(memory, "zod"))[0]
+
+
+def test_a_restored_event_is_filed_again_once(memory):
+    event = memory.record("Decision", "Validate with Zod", tags="api")
+    topics(memory)
+    memory.forget(event.id)
+    assert "Zod" not in str(topics(memory))
+    memory.update(event.id, restore=True)
+    assert "Zod" in topics(memory)["api"]
+    memory.write_topic("api", "Nothing to say.")
+    assert "Zod" not in str(topics(memory))

@@ -64,9 +64,9 @@ def test_a_digest_follows_the_events_that_it_quotes(memory, query):
     memory.record("Decision", "Redis is the cache", session="s")
     memory.record("Decision", "Kafka is the queue", session="s")
     digest = memory.save_session(session="s")
-    hits = memory.query(query, min_score=0.5)
+    hits = [hit.event for hit in memory.query(query) if hit.event.session == "s"]
     assert len(hits) > 1
-    assert [hit.event.id for hit in hits].index(digest.id) == len(hits) - 1
+    assert hits[-1] == digest
 
 
 def test_a_digest_is_found_when_a_filter_leaves_out_its_events(memory):

@@ -10,6 +10,7 @@ import pytest
 from freezegun import freeze_time
 
 from session_memory import AccessError, Event, InputError, Memory
+from session_memory.domain.access import Member
 from session_memory.domain.amendment import Amendment
 from session_memory.domain.event import new_id
 from session_memory.system.settings import cache_folder
@@ -194,6 +195,35 @@ def test_a_fact_comes_back_with_its_source_and_not_without(memory, pair):
         memory.update(fact.id, restore=True)
     memory.update(old.id, restore=True)
     assert fact.content in current(memory)
+
+
+def test_a_fact_that_was_forgotten_itself_does_not_come_back_with_its_source(memory, pair):
+    old, _ = pair
+    fact = replace(old, id=new_id(), content="Fridays are for deploys", cites=(old.id,))
+    memory.merge([fact])
+    memory.forget(old.id)
+    memory.forget(fact.id)
+    memory.update(old.id, restore=True)
+    assert fact.content not in current(memory)
+
+
+def test_what_an_admin_forgot_after_its_author_stays_forgotten(memory):
+    ana, admin = (memory.acting_as(Member.of(*each, "shop")) for each in (("ana", "developer"), ("cy", "admin")))
+    event = ana.record("Context", "Ports", scope="project", project="shop")
+    ana.forget(event.id)
+    admin.forget(event.id)
+    with pytest.raises(InputError, match="no event"):
+        ana.update(event.id, restore=True)
+    assert admin.update(event.id, restore=True) == [event]
+
+
+def test_the_amendments_of_an_entry_that_was_deleted_by_hand_can_be_purged(memory, workspace, pair):
+    old, _ = pair
+    memory.update(old.id, cues="quillwort")
+    (workspace / old.source.rpartition(":")[0]).unlink()
+    rescan(memory)
+    memory.purge(old.id)
+    assert holders(workspace, "quillwort") == []
 
 
 def test_a_purge_erases_the_cues_and_amendments_also_from_the_cache(model, memory, tmp_path):

@@ -72,9 +72,35 @@ def test_old_text_cannot_pass_for_an_event_in_the_text_form(memory):
 
 
 def test_a_link_warns_when_a_lasting_rule_would_leave_the_briefing(memory):
-    new = memory.record("Decision", "Ship on Tuesdays")
     passing, lasting = (memory.record("Decision", f"Rule {number}", importance=number) for number in (7, 8))
+    new = memory.record("Decision", "Ship on Tuesdays")
     assert "warnings" not in call(memory, "memory_update", ids=passing.id, supersededBy=new.id)
     reply = call(memory, "memory_update", ids=lasting.id, supersededBy=new.id)
     assert "importance to 8" in reply["warnings"][0]
     assert reply["events"][0]["supersededBy"] == new.id
+
+
+@pytest.mark.parametrize(("given", "warning"), [({"timestamp": "9d"}, "swapped"), ({"project": "web"}, "of web")])
+def test_a_link_to_an_older_event_or_to_another_project_warns(memory, given, warning):
+    old = memory.record("Decision", "The queue is SQS", project="api")
+    new = memory.record("Decision", "The queue is Kafka", **({"project": "api"} | given))
+    (found,) = call(memory, "memory_update", ids=old.id, supersededBy=new.id)["warnings"]
+    assert warning in found
+
+
+def test_an_update_names_the_repeats_that_it_leaves_as_they_are(memory):
+    first, second = (memory.record("Decision", "We use tabs") for _ in range(2))
+    new = memory.record("Decision", "Spaces everywhere")
+    for given in ({"tags": "style"}, {"supersededBy": new.id}):
+        assert call(memory, "memory_update", ids=second.id, **given)["warnings"] == [
+            f"Other events say the same and are unchanged: {first.id}."
+        ]
+
+
+def test_was_is_cut_before_the_hit_is_dropped(memory):
+    old = memory.record("Decision", LONG)
+    memory.record("Decision", "Moved to Temporal", supersedes=old.id)
+    reply = call(memory, "memory_query", query="temporal", maxChars=420)
+    (hit,) = reply["events"]
+    assert hit["content"] == "Moved to Temporal" and hit["was"].startswith("The ledger was")
+    assert len(json.dumps(reply, ensure_ascii=False, separators=(",", ":"))) <= 420

@@ -65,7 +65,7 @@ def fit(items: Sequence[Json], room: int, query: str = "") -> list[Json]:
     def cut_all(length: int) -> list[Json]:
         return [excerpt.cut(length) for excerpt in kept]
 
-    longest = max((len(excerpt.text) for excerpt in kept), default=0)
+    longest = max((excerpt.longest for excerpt in kept), default=0)
     most = max(min(room, longest), least)
     lengths = range(least, most + 1)
     fitting = bisect_right(lengths, room, key=lambda length: list_size(cut_all(length)))
@@ -78,17 +78,21 @@ def shortened(item: Json, length: int, query: str = "") -> Json:
 
 
 class _Excerpt:
-    """An item that can be cut to any length. It looks for the query's match only once."""
+    """An item whose "content" and "was" can be cut to any length. It looks for the query's match only once."""
 
     def __init__(self, item: Json, query: str) -> None:
         self.text: str = item["content"]
+        self.longest = max(len(self.text), len(item.get("was", "")))
         self._item = item
         self._query = query
         self._match: int | None = None
 
     def cut(self, length: int) -> Json:
+        item = self._item
+        if len(item.get("was", "")) > length:
+            item = item | {"was": f"{item['was'][: length - 1].rstrip()}…"}
         if len(self.text) <= length + _MARK_CHARS:  # cutting would save nothing
-            return self._item
+            return item
         start = self._match_position() - length // _LEAD_DIVISOR
         start = max(min(start, len(self.text) - length), 0)
         end = start + length
@@ -97,7 +101,7 @@ class _Excerpt:
             content = f"…{content}"
         if end < len(self.text):
             content = f"{content}…"
-        return self._item | {"content": content, "truncated": True}
+        return item | {"content": content, "truncated": True}
 
     def _match_position(self) -> int:
         if not self._query:
