@@ -14,7 +14,7 @@ from benchmarks.stdio import scratch
 from session_memory import Memory
 from session_memory.consolidation.pairs import Pair, stale_pairs
 
-_THRESHOLDS = (0.0, 0.3, 0.35, 0.4, 0.45, 0.5, 0.55, 0.6)
+_THRESHOLDS = (0.5, 0.52, 0.535, 0.56, 0.585, 0.6, 0.62)
 
 
 class _Journal:
@@ -68,7 +68,7 @@ def _all_at_once(data: DataSet, *, with_cues: bool) -> None:
             pairs = stale_pairs(view, len(data.events), least=0, searched=len(data.events))
         for least in _THRESHOLDS:
             listed = [pair for pair in pairs if pair.likeness >= least]
-            click.echo(f"  likeness from {least:.2f}: {_figures(journal, listed)}")
+            click.echo(f"  likeness from {least:.3f}: {_figures(journal, listed)}")
         click.echo(f"  as tuned:           {_figures(journal, tuned)}")
         click.echo(f"  the list as printed: {sum(map(journal.is_right, first_list))} of {len(first_list)} right")
 

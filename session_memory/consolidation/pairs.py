@@ -11,9 +11,9 @@ from session_memory.store.recording import repeats_replaced
 from session_memory.store.view import View
 
 _MOST_LISTED = 5  # about as many as a person will check after a command
-# Below these, benchmarks/stale.py finds hardly another right pair. Cues bring events on one subject closer.
-_LEAST_LIKENESS = 0.3
-_LEAST_LIKENESS_WITH_CUES = 0.45
+# Below these, benchmarks/stale.py finds hardly another right pair. With cues, right pairs stand out more.
+_LEAST_LIKENESS = 0.535
+_LEAST_LIKENESS_WITH_CUES = 0.585
 _EVENTS_SEARCHED = 200  # each costs a search, so this keeps the list cheap however long the journal is
 _PAIRS_AN_EVENT = 3  # as many as an agent is shown when it records
 _HITS_AN_EVENT = 8  # more than that, since some are for other readers

@@ -6,6 +6,7 @@ The numbers were tuned on a made-up, model-labelled engineering log; docs/benchm
 import numpy as np
 
 from session_memory.catalog.table import Rows, Scores
+from session_memory.domain.results import RELATED_SCORE
 from session_memory.search import signals
 from session_memory.search.newer import tells_of_change
 from session_memory.search.signals import Search, WordMatch
@@ -15,11 +16,11 @@ _CANDIDATES_BY_MEANING = 50
 _CANDIDATES_BY_WORDS = 8
 # A much shorter entry shares a larger part of its own words, but a scrap should not win by that alone.
 _MOST_FOR_BREVITY = 1.5
-# A score is the mean of likeness and shared words. An entry that tells of a change probably replaces something.
+# Closeness is the mean of likeness and shared words. An entry that tells of a change probably replaces something.
 _CHANGE_BONUS = 0.05
-_MIN_SCORE = 0.26
-# Cues name the subject, so entries on one subject are closer if both have them.
-_MIN_SCORE_WITH_CUES = 0.32
+# The closeness that gives `RELATED_SCORE`. Cues name the subject, so entries on one subject are closer with them.
+_RELATED = 0.26
+_RELATED_WITH_CUES = 0.32
 
 
 def similar(search: Search, row: int) -> tuple[Rows, Scores]:
@@ -31,13 +32,14 @@ def similar(search: Search, row: int) -> tuple[Rows, Scores]:
 
     brevity = np.sqrt(catalog["size"][row] / catalog["size"][rows].clip(1)).clip(max=_MOST_FOR_BREVITY)
     shared_words = (words.shares @ words.held(rows) * brevity).clip(max=1)
-    scores = (signals.likeness(search, row, rows) + shared_words) / 2
-    scores += _CHANGE_BONUS * tells_of_change(event.content)
+    closeness = (signals.likeness(search, row, rows) + shared_words) / 2
+    closeness = closeness.clip(0) + _CHANGE_BONUS * tells_of_change(event.content)
 
     both_have_cues = catalog["has_cues"][rows] & catalog["has_cues"][row]
-    is_alike = scores >= np.where(both_have_cues, _MIN_SCORE_WITH_CUES, _MIN_SCORE)
-    order = np.argsort(-scores[is_alike])[: search.depth]
-    return rows[is_alike][order], scores[is_alike][order].clip(max=1)
+    scores = closeness / (closeness + np.where(both_have_cues, _RELATED_WITH_CUES, _RELATED))
+    best = np.argsort(-scores)[: search.depth]
+    best = best[scores[best] >= RELATED_SCORE]
+    return rows[best], scores[best]
 
 
 def _candidates(search: Search, row: int, words: WordMatch) -> Rows:
