@@ -5,6 +5,7 @@ Stored indexes hold what these rules give, so raise `terms.VERSION` with any cha
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from whoosh.lang import porter2
 
@@ -21,6 +22,7 @@ _CONTRACTION = re.compile(r"'(?:s|d|m|ll|re|ve)$")
 # Normalising sorts each run of combining marks in quadratic time, so it is given this many characters at once.
 _DECOMPOSED_AT_ONCE = 200
 _COMPOSED_AT_ONCE = 2_000
+_CACHED_STEMS = 8_192  # the stemmer is slow, and every record and query repeats the common words
 MAX_STEMMED_LENGTH = 40  # a longer run of letters is hardly a word
 
 # Forms that are as often another word (left, bit, rose, ground, lay) are not listed.
@@ -68,8 +70,13 @@ def stem(word: str) -> str:
     """Return the stem of a folded English word, such as "run" for "running" or "ran". Other words stay as they are."""
     base = _BASE_FORMS.get(word, word)
     if base.isascii() and base.isalpha() and len(base) <= MAX_STEMMED_LENGTH:
-        return str(porter2.stem(base))
+        return _english_stem(base)
     return base
+
+
+@lru_cache(maxsize=_CACHED_STEMS)
+def _english_stem(word: str) -> str:
+    return str(porter2.stem(word))
 
 
 def _stretches(text: str, length: int) -> list[str]:

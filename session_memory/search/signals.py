@@ -103,11 +103,11 @@ class WordMatch:
     Attributes:
         terms: The terms of both.
         shares: Each term's IDF, as a share of the sum over those that are required.
-        scores: Each row's BM25, as a share of what a text of average length with every term would get.
         known_share: The share of the required terms, by weight, that the journal uses at all.
     """
 
     def __init__(self, search: Search, query: Query, bonus: Query | None = None) -> None:
+        self._search = search
         bonus = bonus or query
         required = query.terms or bonus.terms
         forms = {**bonus.forms, **query.forms}
@@ -121,18 +121,30 @@ class WordMatch:
         self.shares: Scores = weights / (weights[is_required].sum() or 1)
         self.known_share = float(self.shares[is_required & (self._holders > 0)].sum())
 
-        sizes = search.catalog["size"]
-        average_size = max(sizes.sum(where=search.seen) / max(entries, 1), 1)
-        self.scores = np.zeros(len(sizes), np.float32)
+    @cached_property
+    def scores(self) -> Scores:
+        """Each row's BM25, as a share of what a text of average length with every term would get."""
+        seen = self._search.seen
+        sizes = self._search.catalog["size"]
+        average_size = max(sizes.sum(where=seen) / max(np.count_nonzero(seen), 1), 1)
+        scores = np.zeros(len(sizes), np.float32)
         for (rows, counts), share in zip(self._postings, self.shares.tolist(), strict=True):
             length_factor = 1 - _B + _B / average_size * sizes[rows]
-            self.scores[rows] += share * (_K1 + 1) * counts / (counts + _K1 * length_factor)
+            scores[rows] += share * (_K1 + 1) * counts / (counts + _K1 * length_factor)
+        return scores
+
+    def coverage(self) -> Scores:
+        """Return for every row the share of the terms, by weight, that it holds. It is much cheaper than `scores`."""
+        coverage = np.zeros(len(self._search.catalog), np.float32)
+        for (rows, _), share in zip(self._postings, self.shares.tolist(), strict=True):
+            coverage[rows] += share
+        return coverage
 
     def held(self, rows: Rows) -> NDArray[np.bool_]:
         """Tell, for each term and each of these rows, whether the row holds it. `NO_ROW` holds none."""
         found = np.zeros((len(self.terms), *rows.shape), bool)
         for place, (holders, _) in enumerate(self._postings):
-            holds = np.zeros(len(self.scores) + 1, bool)  # `NO_ROW` picks the last
+            holds = np.zeros(len(self._search.catalog) + 1, bool)  # `NO_ROW` picks the last
             holds[holders] = True
             found[place] = holds[rows]
         return found

@@ -27,11 +27,11 @@ def similar(search: Search, row: int) -> tuple[Rows, Scores]:
     """Return up to `search.depth` allowed rows on the same subject as this one, and their scores, best first."""
     catalog = search.catalog
     event = catalog.event(row)
-    words = WordMatch(search, search.parse(signals.leading_text(event)))
-    rows = _candidates(search, row, words)
+    coverage = WordMatch(search, search.parse(signals.leading_text(event))).coverage()
+    rows = _candidates(search, row, coverage)
 
     brevity = np.sqrt(catalog["size"][row] / catalog["size"][rows].clip(1)).clip(max=_MOST_FOR_BREVITY)
-    shared_words = (words.shares @ words.held(rows) * brevity).clip(max=1)
+    shared_words = (coverage[rows] * brevity).clip(max=1)
     closeness = (signals.likeness(search, row, rows) + shared_words) / 2
     closeness = closeness.clip(0) + _CHANGE_BONUS * tells_of_change(event.content)
 
@@ -42,8 +42,8 @@ def similar(search: Search, row: int) -> tuple[Rows, Scores]:
     return rows[best], scores[best]
 
 
-def _candidates(search: Search, row: int, words: WordMatch) -> Rows:
-    rows = signals.highest(words.scores, search.allowed, _CANDIDATES_BY_WORDS)
+def _candidates(search: Search, row: int, coverage: Scores) -> Rows:
+    rows = signals.highest(coverage, search.allowed, _CANDIDATES_BY_WORDS)
     itself = np.array([row])
     if not search.vectors or not search.has_meaning(itself).all():
         return rows
