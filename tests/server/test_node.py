@@ -31,7 +31,7 @@ def test_the_typescript_client_over_stdio(node, workspace):
     reply = json.loads(
         node("client.js", json.dumps({"command": COMMAND[0], "args": [*COMMAND[1:], "--workspace", str(workspace)]}))
     )
-    assert (reply["tools"], contents(reply["events"])) == (10, ["Ship on Tuesdays"])
+    assert (reply["tools"], contents(reply["events"])) == (11, ["Ship on Tuesdays"])
 
 
 def test_the_typescript_client_over_http(node, run, start):
