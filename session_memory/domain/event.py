@@ -12,6 +12,7 @@ from typing import Any
 SCOPES = ("user", "project", "org")  # from the narrowest audience to the widest
 RECALLED_KINDS = ("event", "summary", "turn")
 _LINK_KIND = "link"
+STUB_TEXT = "Forgotten"  # the content of an entry that travels without its text
 
 # Crockford's base 32: no letter that a reader could take for a digit. Format 1 fixes the alphabet and the length.
 ID_ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
@@ -158,7 +159,7 @@ def link_of(event: Event) -> Event:
 
 def without_text(event: Event) -> Event:
     """Return what may travel of a forgotten correction: its links, so that what it replaced stays replaced."""
-    return replace(event, content="Forgotten", tags=(), cues=(), extra={})
+    return replace(event, content=STUB_TEXT, tags=(), cues=(), extra={})
 
 
 def file_of(event: Event) -> str:

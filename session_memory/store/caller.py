@@ -7,7 +7,7 @@ from functools import cached_property
 from session_memory.domain import arguments, times
 from session_memory.domain.access import Audience, Member
 from session_memory.domain.errors import InputError, quoted
-from session_memory.domain.event import new_id
+from session_memory.domain.event import Event, new_id
 from session_memory.domain.filter import ALL_PROJECTS
 from session_memory.system.settings import setting
 
@@ -46,6 +46,21 @@ class Caller:
         if self.member and not self.member.sees(Audience("project", project)):
             return "user"
         return "project"
+
+    def entry_about(self, target: Event, *, kind: str, category: str, content: str) -> Event:
+        """Return a new entry of this caller's about an event, for the same readers as that event."""
+        return Event(
+            id=new_id(),
+            timestamp=times.now(),
+            category=category,
+            content=content,
+            kind=kind,
+            session=self.session,
+            project=target.project,
+            scope=target.scope,
+            actor=self.actor,
+            client=self.client,
+        )
 
     def projects(self, given: object) -> tuple[str, ...]:
         """Return the projects that a briefing covers: one, and "" for the events with none. Empty means all."""

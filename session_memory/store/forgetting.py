@@ -1,12 +1,13 @@
 """Retracting events: `forget` hides them, and `purge` also erases their text."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
-from session_memory.domain import arguments, times
+from session_memory.domain import arguments
 from session_memory.domain.access import Audience
 from session_memory.domain.amendment import AMENDMENT_KIND
 from session_memory.domain.errors import InputError, StorageError
-from session_memory.domain.event import RECALLED_KINDS, Event, new_id
+from session_memory.domain.event import RECALLED_KINDS, Event
 from session_memory.store.caller import Caller
 from session_memory.store.transaction import Transaction
 from session_memory.store.view import unknown_id
@@ -77,19 +78,6 @@ def _target(transaction: Transaction, id: str) -> Event:
 
 
 def _retraction(caller: Caller, target: Event, reason: str, *, purged: bool = False) -> Event:
-    """It goes to the same readers as its target. A purged correction hands on its links, so nothing is revived."""
-    return Event(
-        id=new_id(),
-        timestamp=times.now(),
-        category="Retraction",
-        content=reason,
-        kind="retraction",
-        session=caller.session,
-        project=target.project,
-        scope=target.scope,
-        actor=caller.actor,
-        client=caller.client,
-        retracts=(target.id,),
-        supersedes=target.supersedes if purged else (),
-        purged=purged,
-    )
+    """A purged correction hands on its links, so nothing is revived."""
+    entry = caller.entry_about(target, kind="retraction", category="Retraction", content=reason)
+    return replace(entry, retracts=(target.id,), supersedes=target.supersedes if purged else (), purged=purged)

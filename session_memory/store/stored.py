@@ -9,11 +9,9 @@ import numpy as np
 from session_memory.catalog.columns import text_key
 from session_memory.catalog.table import Mask
 from session_memory.domain.amendment import AMENDMENT_KIND, AMENDS_KEY, Amendment
-from session_memory.domain.event import RECALLED_KINDS, Event
+from session_memory.domain.event import RECALLED_KINDS, STUB_TEXT, Event
 from session_memory.journal.topics import is_long_term
 from session_memory.store.cache import Cache
-
-_STUB_TEXT = "Forgotten"  # what `without_text` leaves
 
 
 class Bookmark(NamedTuple):
@@ -83,7 +81,7 @@ class StoredEntries:
         """Return, by id, the events that came here without their text, since they were forgotten when they left."""
         catalog = self._cache.catalog
         mask = catalog["first"] & catalog.labelled("kind", *RECALLED_KINDS)
-        mask &= catalog["content"] == text_key(_STUB_TEXT)
+        mask &= catalog["content"] == text_key(STUB_TEXT)
         events = map(catalog.stored, np.flatnonzero(mask))
         # An export says the same of a summary whose statements were all forgotten, and those must not come back.
         return {event.id: event for event in events if event.kind != "summary" or event.supersedes}

@@ -1,14 +1,14 @@
 """From the arguments of `update` to amendments in the journal: checked first, judged under the lock, then written."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from session_memory.domain import arguments, times
+from session_memory.domain import arguments
 from session_memory.domain.access import Audience, Member
 from session_memory.domain.amendment import AMENDMENT_KIND, Amendment, Fields, amended
 from session_memory.domain.errors import AccessError, InputError, quoted
-from session_memory.domain.event import RECALLED_KINDS, Event, new_id
+from session_memory.domain.event import RECALLED_KINDS, Event
 from session_memory.domain.filter import ALL_PROJECTS
 from session_memory.store.caller import Caller
 from session_memory.store.recording import repeats_replaced
@@ -176,19 +176,6 @@ def _reaches(caller: Caller, successor: Event, old: Event) -> bool:
 
 
 def _as_entry(caller: Caller, amendment: Amendment, target: Event) -> Event:
-    """It goes to the same readers as its target, and rests on it, so that it is hidden and purged with it."""
-    entry = Event(
-        id=new_id(),
-        timestamp=times.now(),
-        category="Amendment",
-        content=amendment.sentence(),
-        kind=AMENDMENT_KIND,
-        session=caller.session,
-        project=target.project,
-        scope=target.scope,
-        actor=caller.actor,
-        client=caller.client,
-        cites=(target.id,),
-        extra=amendment.stored(),
-    )
-    return redacted_event(entry)
+    """It rests on its target, so that it is hidden and purged with it."""
+    entry = caller.entry_about(target, kind=AMENDMENT_KIND, category="Amendment", content=amendment.sentence())
+    return redacted_event(replace(entry, cites=(target.id,), extra=amendment.stored()))

@@ -20,7 +20,7 @@ def _answer(memory: "Memory", warnings: list[str], **options: Any) -> Json:
     events = memory.update(**options)
     if options["tags"] or options["cues"]:
         warnings += about_masking(text for event in events[:1] for text in (*event.tags, *event.cues))
-    successors = memory.read(options["superseded_by"])
+    successors = memory.read(options["superseded_by"]) if options["superseded_by"] else []
     for successor in successors:
         warnings += _about_link(events, successor)
     if not options["restore"]:
