@@ -41,6 +41,11 @@ def end_of(day: date) -> datetime:
     return datetime.combine(day, time(23, 59, 59)).astimezone()
 
 
+def has_clock(timestamp: datetime) -> bool:
+    """Tell whether a timestamp says more than its day. A date that was given without a time is stored as midnight."""
+    return timestamp.time() != time.min
+
+
 def age(name: str, value: object) -> timedelta:
     """Read the argument `name` as a length of time, from a timedelta or a text such as "90m" or "2 weeks ago".
 

@@ -7,6 +7,10 @@
 
 An entry that the product wrote is "sealed": it ends in a comment that holds its id. Every line of content after the
 first is indented, so content can never pass for a heading, a bullet or a seal.
+
+A seal may end in a caption for people, as `"shown":"--> <sub>project shop</sub> <!--"`. To a Markdown renderer, that
+closes the comment and opens another. To every version of the product it is one more key, where a line of its own would
+be read as content or as a note.
 """
 
 import json
@@ -38,6 +42,10 @@ _CONTROL_OR_REFERENCE = re.compile(_CONTROL.pattern + "|&(?=#)")
 # "&#27;"
 _REFERENCE = re.compile(r"&#(\d{1,3});")
 
+# ',"shown":"--> <sub>project shop</sub> <!--"', or the same as a version without captions rewrites it
+_CAPTION = re.compile(r',"shown":"--[^"]*<!--"(?=\} -->)')
+
+_CAPTION_KEY = "shown"
 _INDENT = "  "
 _TASK_BOXES = (" ", "x", "X")
 _LOCAL_TIME_LENGTH = len("2026-03-15 10:30:00")
@@ -48,7 +56,7 @@ _TEXT_KEYS = ("kind", "session", "project", "scope", "actor", "client", "topic")
 _LINK_KEYS = ("supersedes", "retracts", "cites")
 _FLAG_KEYS = ("digest", "purged", "dated")
 _EVENT_KEYS = ("importance", *_TEXT_KEYS, *_LINK_KEYS, *_FLAG_KEYS)
-_KNOWN_KEYS = frozenset(("id", "offset", "escaped", *_EVENT_KEYS))
+_KNOWN_KEYS = frozenset(("id", "offset", "escaped", _CAPTION_KEY, *_EVENT_KEYS))
 
 
 class Entry(NamedTuple):
@@ -83,8 +91,8 @@ def file_header(day: date) -> str:
     return f"---\ndate: {day}\nformat: 1\n---\n"
 
 
-def format_entry(event: Event) -> str:
-    """Return an event as a sealed entry, ending in a newline."""
+def format_entry(event: Event, caption: str = "") -> str:
+    """Return an event as a sealed entry, ending in a newline. `caption` is HTML from journal/caption.py."""
     timestamp = event.timestamp.isoformat(" ", "seconds")
     seal = _seal_of(event, offset=timestamp[_LOCAL_TIME_LENGTH:])
     content = event.content
@@ -101,8 +109,17 @@ def format_entry(event: Event) -> str:
         lines.append(f"- [Tags] {', '.join(event.tags)}")
     comment = json.dumps(seal, ensure_ascii=False, separators=(",", ":"))
     comment = comment.replace(">", "\\u003e")  # so that no value can end the comment
+    if caption:
+        shown = json.dumps(f"--> {caption} <!--", ensure_ascii=False)
+        comment = f'{comment.removesuffix("}")},"{_CAPTION_KEY}":{shown}}}'
     lines.append(f"<!-- {comment} -->\n")
     return "\n".join(lines)
+
+
+def without_caption(entry: str) -> str:
+    """Return the text of a sealed entry as `format_entry` gives it with no caption."""
+    above, newline, seal = entry.rstrip("\n").rpartition("\n")
+    return f"{above}{newline}{_CAPTION.sub('', seal)}\n"
 
 
 def split_lines(text: str) -> list[str]:

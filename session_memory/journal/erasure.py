@@ -11,6 +11,7 @@ from session_memory.domain import times
 from session_memory.domain.access import Audience
 from session_memory.domain.event import Event, cited_ids
 from session_memory.domain.phrases import Phrases
+from session_memory.journal.caption import caption_of
 from session_memory.journal.entry import Entry, format_entry
 from session_memory.journal.reader import read_entries
 from session_memory.journal.topics import TopicFile, long_term_entries, statements_in, topic_path, without_statements
@@ -102,7 +103,8 @@ class Erasure:
                 continue
             if new_events[0] is None:  # a person's bullets stay, without the tags that they had from the entry
                 new_events = [each and replace(each, tags=()) for each in new_events]
-            _overwrite(lines, entry.lines, "\n".join(format_entry(each) for each in new_events if each))
+            texts = [format_entry(each, caption_of(each, name)) for each in new_events if each]
+            _overwrite(lines, entry.lines, "\n".join(texts))
         return "".join(lines)
 
     def cleared_topic(self, name: str, text: str, *, is_derived: bool, keep_targets: bool) -> str:

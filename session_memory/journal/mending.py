@@ -23,6 +23,8 @@ _FIELD = re.compile(r'"(?P<key>\w+)"\s*:\s*(?:"(?P<text>[^"\\]*)"|(?P<flag>true)
 _HEADING = re.compile(r"[\s#]*(?P<time>\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d)\s*")
 # The start of "- [Decision] Buy oak", but not of "- [Tags] wood" or "- [x] Done"
 _BULLET = re.compile(r"(?P<indent>\s*)[-*+][ \t]+\[(?!tags\]|[ x]\])[^\[\]]+\](?:\s|$)", re.I)
+# The marks around a caption, which neither end the seal nor start another. An editor may wrap the line at either.
+_CAPTION_MARK = re.compile(r'"-->|<!--"')
 _STRAIGHT_QUOTES = str.maketrans("“”„", '"""')  # an editor may have curled them
 
 
@@ -56,7 +58,7 @@ def links_in(name: str, lines: Iterable[str], when: datetime) -> Iterator[Entry]
 def _end_of_comment(lines: Sequence[str], start: int) -> int:
     """Return the line after a comment, which an editor may have wrapped. One that is not closed has a single line."""
     for number in range(start, len(lines)):
-        line = lines[number].translate(_STRAIGHT_QUOTES)
+        line = _CAPTION_MARK.sub('"', lines[number].translate(_STRAIGHT_QUOTES))
         is_other_text = not line.strip() or "<!--" in line or _SEAL.search(line) or _BULLET.match(line)
         if number > start and is_other_text:
             break

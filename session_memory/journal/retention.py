@@ -7,6 +7,7 @@ from datetime import date
 
 from session_memory.domain import times
 from session_memory.domain.errors import StorageError
+from session_memory.journal.caption import caption_of
 from session_memory.journal.conflicts import has_conflict
 from session_memory.journal.days import DAY_FOLDERS, PRUNED_FOLDERS, DayFile
 from session_memory.journal.entry import file_header, format_entry
@@ -60,7 +61,7 @@ def delete(workspace: Workspace, name: str, file: DayFile, keep: Collection[str]
         return True
     if len(kept) == len(entries):
         return False
-    paragraphs = [file_header(file.day), *map(format_entry, kept)]
+    paragraphs = [file_header(file.day), *(format_entry(event, caption_of(event, name)) for event in kept)]
     workspace.replace(name, "\n".join(paragraphs))
     return True
 

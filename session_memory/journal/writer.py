@@ -13,6 +13,7 @@ from pathlib import Path
 
 from session_memory.domain.errors import StorageError
 from session_memory.domain.event import Event
+from session_memory.journal.caption import Lookup, caption_of
 from session_memory.journal.conflicts import has_conflict
 from session_memory.journal.days import CAPTURED_FOLDER, LASTING_FOLDERS, DayFile
 from session_memory.journal.entry import file_header, format_entry
@@ -42,22 +43,24 @@ class _Addition:
     def is_full(self, max_events: int) -> bool:
         return self.events >= max_events or self.size >= _FULL_BYTES
 
-    def add(self, event: Event) -> None:
-        entry = format_entry(event)
+    def add(self, event: Event, lookup: Lookup | None) -> None:
+        entry = format_entry(event, caption_of(event, self.file.name, lookup))
         self.entries.append(entry)
         self.events += 1
         self.size += len(entry.encode())
 
 
-def append(workspace: Workspace, events: Sequence[Event], known_files: Iterable[str]) -> None:
+def append(
+    workspace: Workspace, events: Sequence[Event], known_files: Iterable[str], lookup: Lookup | None = None
+) -> None:
     """Append events to their day files and return once all are on disk, at one fsync a file.
 
     Call with the lock held. `known_files` are the paths in the workspace, among which each day's last part is found.
-    If any write fails, the whole batch is taken back.
+    `lookup` finds the entries that the captions link to. If any write fails, the whole batch is taken back.
     """
     if any(event.captured for event in events):
         workspace.keep_captured_out_of_git()
-    additions = _lay_out(workspace, events, list(known_files))
+    additions = _lay_out(workspace, events, list(known_files), lookup)
     with contextlib.ExitStack() as undo:
         for addition in additions:
             undo.enter_context(_appended(workspace, addition))
@@ -77,7 +80,9 @@ def machine_name(workspace: Workspace) -> str:
     return f"{host or 'host'}-{digest}"
 
 
-def _lay_out(workspace: Workspace, events: Sequence[Event], known_files: Sequence[str]) -> list[_Addition]:
+def _lay_out(
+    workspace: Workspace, events: Sequence[Event], known_files: Sequence[str], lookup: Lookup | None
+) -> list[_Addition]:
     """Decide which file each event goes to, without writing anything."""
     config = workspace.config()
     machine = _mark_in_names(workspace)
@@ -90,7 +95,7 @@ def _lay_out(workspace: Workspace, events: Sequence[Event], known_files: Sequenc
         parts = days[first_part]
         while parts[-1].is_full(config.max_events):
             parts.append(_start_addition(workspace, parts[-1].file.next()))
-        parts[-1].add(event)
+        parts[-1].add(event, lookup)
 
     additions = []
     for parts in days.values():

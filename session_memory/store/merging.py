@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import re
 import sqlite3
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
@@ -14,9 +15,10 @@ from session_memory.domain.config import Config, is_category
 from session_memory.domain.errors import InputError, quoted
 from session_memory.domain.event import ID, PROJECT_KIND, SCOPES, Event, file_of, targets_of
 from session_memory.journal import batches, writer
+from session_memory.journal.caption import caption_of
 from session_memory.journal.conflicts import has_conflict
 from session_memory.journal.days import LASTING_FOLDERS, DayFile
-from session_memory.journal.entry import format_entry, split_lines
+from session_memory.journal.entry import format_entry, split_lines, without_caption
 from session_memory.journal.workspace import Workspace
 from session_memory.store.cache import Cache
 from session_memory.store.stored import StoredEntries
@@ -76,7 +78,7 @@ def merge(
                     batches.note(workspace, batch, ids)
                     merged.batch = batch
                 if new:
-                    writer.append(workspace, new, known.follower.positions)
+                    writer.append(workspace, new, known.follower.positions, known.earlier)
     return merged
 
 
@@ -84,6 +86,7 @@ class _KnownIds:
     """The catalog's ids, and in a temporary database those written since, by us or by another process."""
 
     def __init__(self, cache: Cache) -> None:
+        self._cache = cache
         with cache.lock:
             self._in_catalog = cache.catalog.row_of
             self.purged = set(cache.catalog.graph.purged)
@@ -99,6 +102,11 @@ class _KnownIds:
         if id in self._in_catalog:
             return True
         return self._written_since.execute("SELECT 1 FROM ids WHERE id = ?", [id]).fetchone() is not None
+
+    def earlier(self, id: str) -> Event | None:
+        """Return an entry that was here before the merge."""
+        with self._cache.lock:
+            return StoredEntries(self._cache).get(id)
 
     def follow(self) -> None:
         """Take in what was written since the last look."""
@@ -142,13 +150,21 @@ def _fill_stub(workspace: Workspace, stub: Event, whole: Event, *, dry_run: bool
     if whole.content == stub.content or not is_same_event or not is_ours or workspace.merge_in_progress():
         return False
     text = "\n".join(split_lines(workspace.read_text(name)))
-    if format_entry(stub) not in text or has_conflict(text):  # a person has been at it
+    stored = _as_written(stub, text)
+    if not stored or has_conflict(text):  # a person has been at it
         return False
     filled = replace(stub, content=whole.content, tags=whole.tags, cues=whole.cues, extra=whole.extra)
     filled = replace(filled, status=whole.status, files=whole.files)
     if not dry_run:
-        workspace.replace(name, text.replace(format_entry(stub), format_entry(filled)))
+        workspace.replace(name, text.replace(stored, format_entry(filled, caption_of(filled, name))))
     return True
+
+
+def _as_written(stub: Event, text: str) -> str | None:
+    """Return a stub's lines in a file's text, with whatever caption they have, if they are as we wrote them."""
+    bare = format_entry(stub)
+    candidates = re.findall(re.escape(bare.removesuffix("} -->\n")) + ".*\n", text)
+    return next((each for each in candidates if without_caption(each) == bare), None)
 
 
 def _new_entries(chunk: list[_Checked], known: _KnownIds, config: Config, merged: Merged) -> list[Event]:

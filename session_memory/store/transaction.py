@@ -57,7 +57,7 @@ class Transaction:
         new = {event.id: event for event in events if event.id not in self.stored}
         wanted = [event for event in new.values() if not self.stored.is_purged(event.id)]
         if wanted:
-            writer.append(self._workspace, wanted, self._cache.catalog.follower.positions)
+            writer.append(self._workspace, wanted, self._cache.catalog.follower.positions, self.stored.get)
             self._cache.refresh()
         return [self.stored.get(event.id) or event for event in events]
 
