@@ -11,7 +11,7 @@ from session_memory.domain.invisible import with_whole_words
 from session_memory.journal.days import CAPTURED_FOLDER, DayFile
 
 # These columns hold a code for each distinct string, which is called a label. Code 0 is the empty label.
-LABELS = ("file", "kind", "category", "tags", "session", "project", "audience", "status", "paths")
+LABELS = ("file", "kind", "category", "tags", "session", "project", "client", "audience", "status", "paths")
 COLUMNS = dict.fromkeys(LABELS, "i4") | {
     "time": "i8",  # seconds since 1970
     "place": "i8",  # orders the events of one second: the file's rank, then the line
@@ -51,6 +51,7 @@ def labels_of(file: str, event: Event) -> dict[str, str]:
         "tags": ",".join(sorted(tag.casefold() for tag in event.tags)),
         "session": event.session or "",
         "project": event.project or "",
+        "client": event.client or "",
         "audience": audience_label(Audience.of(event)),
         "status": event.status or "",
         "paths": _paths_label(event),

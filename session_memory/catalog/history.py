@@ -6,10 +6,12 @@ from datetime import date, timedelta
 import numpy as np
 
 from session_memory.catalog.catalog import Catalog
+from session_memory.catalog.columns import paths_of
 from session_memory.catalog.selection import newest_first
-from session_memory.catalog.table import Mask
+from session_memory.catalog.table import Mask, Rows
 from session_memory.domain import times
-from session_memory.domain.results import Page, Session
+from session_memory.domain.paths import has_file_name
+from session_memory.domain.results import Origin, Page, Session
 
 _DAY = timedelta(days=1)
 
@@ -52,28 +54,37 @@ def commonest(catalog: Catalog, mask: Mask, column: str, most: int) -> list[str]
     return sorted(names - {""})
 
 
-def sessions(catalog: Catalog, mask: Mask, limit: int) -> Page[Session]:
-    """Group the rows into sessions, the last one to be active first."""
+def paths(catalog: Catalog, rows: Rows, *, named: bool) -> list[str]:
+    """Return the distinct paths that some rows list, in their order. With `named`, also those in their text."""
+    labels = list(catalog.labels["paths"])
+    found = []
+    for code in dict.fromkeys(catalog["paths"][rows].tolist()):
+        listed, in_text = paths_of(labels[code])
+        found += listed
+        if named:  # "and/or" and "Node.js" pass for paths when one is looked up, but would be noise in a list
+            found += [path for path in in_text if "/" in path and has_file_name(path)]
+    return list(dict.fromkeys(found))
+
+
+def sessions(catalog: Catalog, mask: Mask, limit: int, offset: int) -> Page[Session]:
+    """Group the rows into sessions, the last one to be active first, and return `limit` of them after `offset`."""
     rows = newest_first(catalog, mask & ~catalog.labelled("session", ""))
     codes = catalog["session"][rows]
-    # `np.unique` gives the place at which each code first stands.
-    _, newest, counts = np.unique(codes, return_index=True, return_counts=True)
-    _, oldest = np.unique(codes[::-1], return_index=True)
+    _, newest = np.unique(codes, return_index=True)  # the place at which each code first stands
+    places = np.sort(newest)[offset : offset + limit]
+    found = [_session(catalog, rows[codes == codes[place]]) for place in places]
+    return Page(found, len(newest) - offset - len(found))
 
-    found = []
-    for number in np.argsort(newest)[:limit]:
-        first = catalog.event(rows[::-1][oldest[number]])
-        last = catalog.event(rows[newest[number]])
-        session = Session(
-            name=last.session or "",
-            events=int(counts[number]),
-            first=first.timestamp,
-            last=last.timestamp,
-            project=last.project or first.project,
-            client=last.client,
-        )
-        found.append(session)
-    return Page(found, len(newest) - len(found))
+
+def _session(catalog: Catalog, rows: Rows) -> Session:
+    """The rows are given newest first."""
+    first = catalog.event(rows[-1])
+    last = catalog.event(rows[0])
+    pairs = np.column_stack([catalog["project"][rows], catalog["client"][rows]])
+    _, places = np.unique(pairs, axis=0, return_index=True)
+    examples = map(catalog.event, rows[np.sort(places)])
+    origins = dict.fromkeys(Origin(event.project or "", event.client or "") for event in examples)
+    return Session(last.session or "", len(rows), first.timestamp, last.timestamp, tuple(origins))
 
 
 def _first_second(day: date) -> int:

@@ -9,6 +9,7 @@ from session_memory.catalog.columns import audience_label, audience_of, paths_of
 from session_memory.catalog.table import Mask, Rows
 from session_memory.domain import paths
 from session_memory.domain.arguments import caseless
+from session_memory.domain.event import RECALLED_KINDS
 from session_memory.domain.filter import Filter
 
 
@@ -16,7 +17,10 @@ def select(catalog: Catalog, among: Mask, wanted: Filter) -> Mask:
     """Mark those of the rows in `among` that pass the filter."""
     mask = among & catalog.labelled("kind", *wanted.kinds)
     if not wanted.with_superseded:
-        mask[_superseded_rows(catalog, wanted)] = False
+        superseded = _superseded_rows(catalog, wanted)
+        mask[superseded[catalog["digest"][superseded]] if wanted.with_replaced else superseded] = False
+    if wanted.projects:
+        mask &= _in_projects(catalog, among, wanted)
     if wanted.without:
         mask[catalog.rows_of(wanted.without)] = False
     _narrow_by_time(catalog, mask, wanted)
@@ -66,6 +70,22 @@ def about_user(catalog: Catalog) -> Mask:
     return catalog.where("category", lambda name: name.casefold() == "user")
 
 
+def _in_projects(catalog: Catalog, among: Mask, wanted: Filter) -> Mask:
+    mask = catalog.in_projects(*wanted.projects)
+    if wanted.any_case and not (mask & among & catalog.labelled("kind", *RECALLED_KINDS)).any():
+        typed = set(map(caseless, wanted.projects))
+        names = {*catalog.labels["project"], *catalog.projects.names()}
+        mask = catalog.in_projects(*(name for name in names if caseless(name) in typed))
+    if wanted.with_preferences:
+        mask |= catalog.labelled("project", "") & about_user(catalog)
+    return mask
+
+
+def _bare_tags(label: str) -> set[str]:
+    """A tag is shown as "#ops", so people type it that way too. A lone "#" stays, since "" stands for no tag."""
+    return {tag.removeprefix("#") or tag for tag in caseless(label).split(",")}
+
+
 def _about_file(catalog: Catalog, wanted: str) -> Mask:
     if wanted == ".":  # the whole repository
         return catalog.where("paths", lambda label: bool(paths_of(label)[0]))
@@ -102,13 +122,8 @@ def _narrow_by_labels(catalog: Catalog, mask: Mask, wanted: Filter) -> None:
         categories = set(map(caseless, wanted.categories))
         mask &= catalog.where("category", lambda label: caseless(label) in categories)
     if wanted.tags:
-        tags = set(map(caseless, wanted.tags))
-        mask &= catalog.where("tags", lambda label: tags.issubset(caseless(label).split(",")))
-    if wanted.projects:
-        in_projects = catalog.in_projects(*wanted.projects)
-        if wanted.with_preferences:
-            in_projects |= catalog.labelled("project", "") & about_user(catalog)
-        mask &= in_projects
+        tags = _bare_tags(",".join(wanted.tags))
+        mask &= catalog.where("tags", lambda label: tags <= _bare_tags(label))
     if wanted.has_project:
         mask &= ~catalog.labelled("project", "")
     if wanted.session is not None:

@@ -20,7 +20,7 @@ from session_memory.journal.follower import Follower, Position
 from session_memory.journal.workspace import Workspace
 from session_memory.system.files import replace_file
 
-_VERSION = 6  # raise it when the reader or the columns change
+_VERSION = 7  # raise it when the reader or the columns change
 _log = logging.getLogger(__name__)
 
 

@@ -40,7 +40,7 @@ def forget_command(
         return
     with place.open() as memory:
         if ids:
-            show(forget.TOOL.call(memory, {"ids": ids, "reason": reason}), memory.workspace, as_json=as_json)
+            show(forget.TOOL.call(memory, {"ids": ids, "reason": reason}), memory, as_json=as_json)
             return
         reason = checked_reason(reason)
         chosen = Selection.of(memory.workspace, filters, memory.filter)

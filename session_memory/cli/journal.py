@@ -41,7 +41,7 @@ def record_command(place: Place, content: str, as_json: bool, **options: Any) ->
         content = _read_stdin()
     with place.open() as memory:
         reply = record.TOOL.call(memory, {"content": content, "project": place.project, **options})
-        show(reply, memory.workspace, as_json=as_json)
+        show(reply, memory, as_json=as_json)
 
 
 @click.command("query")
@@ -60,7 +60,7 @@ def query_command(place: Place, text: tuple[str, ...], as_json: bool, **options:
     words = " ".join(text)
     with place.open() as memory:
         reply = query.TOOL.call(memory, {"query": words, "project": place.project, **options})
-        show(reply, memory.workspace, as_json=as_json, query=words)
+        show(reply, memory, as_json=as_json, query=words)
 
 
 @click.command("recent")
@@ -72,7 +72,7 @@ def query_command(place: Place, text: tuple[str, ...], as_json: bool, **options:
 def recent_command(place: Place, as_json: bool, **options: Any) -> None:
     """List the latest events, newest first. --project '*' covers all projects."""
     with place.open() as memory:
-        show(recent.TOOL.call(memory, options), memory.workspace, as_json=as_json)
+        show(recent.TOOL.call(memory, options), memory, as_json=as_json)
 
 
 @click.command("context")
@@ -100,7 +100,7 @@ def context_command(place: Place, as_json: bool, **options: Any) -> None:
 def status_command(place: Place, as_json: bool) -> None:
     """Show counts, the state of search, and any warnings."""
     with place.open() as memory:
-        show(status.TOOL.call(memory, {}), memory.workspace, as_json=as_json)
+        show(status.TOOL.call(memory, {}), memory, as_json=as_json)
 
 
 def _read_stdin() -> str:

@@ -28,7 +28,9 @@ def log_command(place: Place, day: str | None, follow: bool, as_json: bool, **fi
     """Show one day, oldest first: today, yesterday or a date. Turns show with --session, --file or --category Turn."""
     with place.open() as memory:
         wanted = _with_defaults(memory.filter(project=place.project, **filters), day, follow=follow)
-        screen = Screen(memory.workspace)
+        # A reader wants to know what was decided that day. A program would take a replaced event for a current one.
+        wanted = replace(wanted, with_replaced=not as_json and not wanted.status)
+        screen = Screen(memory)
         shown: set[str] = set()
 
         def show_new() -> None:

@@ -1,12 +1,14 @@
 """Printing, such that no text that a user or an agent wrote can drive a terminal."""
 
 import json
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from session_memory.domain.printing import printable
+
+if TYPE_CHECKING:
+    from session_memory.memory import Memory
 
 
 def echo(*lines: str, err: bool = False) -> None:
@@ -29,7 +31,7 @@ def entries(count: int) -> str:
     return counted(count, "entry", "entries")
 
 
-def show(reply: dict[str, Any], workspace: Path, *, as_json: bool, query: str = "") -> None:
+def show(reply: dict[str, Any], memory: "Memory", *, as_json: bool, query: str = "") -> None:
     """Print a tool's reply: as JSON, or laid out for a person with the words that match `query` marked."""
     if as_json:
         echo_json(reply)
@@ -37,4 +39,4 @@ def show(reply: dict[str, Any], workspace: Path, *, as_json: bool, query: str = 
     # Colours and marked words need libraries that `--json` and a briefing start faster without.
     from session_memory.cli.screen import Screen  # noqa: PLC0415
 
-    Screen(workspace).reply(reply, query)
+    Screen(memory).reply(reply, query)

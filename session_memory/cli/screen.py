@@ -14,9 +14,13 @@ from rich.console import Console
 from rich.style import Style
 from rich.text import Text
 
-from session_memory.domain import limits
+from session_memory.domain import limits, times
 from session_memory.domain.printing import printable
 from session_memory.domain.terms import matches
+from session_memory.memory import Memory
+from session_memory.store.correcting import current_version
+from session_memory.tools.reply.budget import shortened
+from session_memory.tools.reply.shapes import PREVIEW_CHARS
 
 _COLOURS = {"Decision": "magenta", "Action": "green", "Context": "blue", "User": "yellow", "System": "cyan"}
 _OTHER_COLOURS = ("bright_blue", "bright_magenta", "bright_cyan", "red")
@@ -24,16 +28,19 @@ _LABELLED = ("files", "importance", "project", "scope", "actor", "supersedes", "
 _FOR_MODELS = ("note", "hint")
 _CATEGORY_WIDTH = len("Decision")  # the longest of the usual ones
 _NARROWEST_WRAP = 30  # columns; with fewer, the terminal's own wrapping reads better
+_DAY_WIDTH = len("2026-03-15")
+_NO_CLOCK = " " * len("10:30")
+_UNDATED = "undated"
 _GAP = "  "
 
 
 class Screen:
     """Standard output, for the events of one workspace."""
 
-    def __init__(self, workspace: Path) -> None:
-        self._workspace = workspace
+    def __init__(self, memory: Memory) -> None:
+        self._memory = memory
         self._console = _console(stderr=False)
-        self._day: date | None = None
+        self._heading = ""
 
     def reply(self, reply: Mapping[str, Any], query: str = "") -> None:
         """Print any tool's reply."""
@@ -65,23 +72,29 @@ class Screen:
 
     def event(self, event: Mapping[str, Any], *, query: str = "", by_day: bool = False) -> None:
         """Print one event. With `by_day`, the date is a heading over that day's events."""
-        when = datetime.fromisoformat(event["timestamp"]).astimezone()
+        # A reply says neither whether its time is a real one, nor what holds in place of an event that was replaced.
+        with self._memory.view(refresh=False) as view:
+            stored = view.get(event["id"])
+            current = current_version(view, stored) if stored and stored.superseded_by else None
+        day, clock = _day_and_clock(event["timestamp"], is_dated=stored is None or stored.dated)
         if by_day:
-            self._begin_day(when.date())
-        clock = f"{when:%H:%M}" if by_day else f"{when:%Y-%m-%d %H:%M}"
+            self._begin_day(day)
+        when = clock if by_day else f"{day or _UNDATED!s:{_DAY_WIDTH}} {clock}"
         category = printable(event["category"])
         styled_category = Text(category.ljust(_CATEGORY_WIDTH), f"bold {_colour(category)}")
-        lead = Text.assemble((clock, "dim"), _GAP, styled_category, _GAP)
+        lead = Text.assemble((when, "dim"), _GAP, styled_category, _GAP)
 
         content = Text(printable(event["content"]))
         if query:
             for start, end in matches(content.plain, query):
                 content.stylize("bold underline", start, end)
-        if "status" in event:
-            mark = Text(f"({event['status']}) ", "bold yellow" if event["status"] == "open" else "dim")
-            content = Text.assemble(mark, content)
-        was = [Text(printable(f"Was: {event['was']}"), "dim")] if "was" in event else []
-        self._print_beside(lead, [content, *was, _details(event)], self._link(event["source"]))
+        parts = [Text.assemble(_mark(event), content)]
+        if "was" in event:
+            parts.append(Text(printable(f"Was: {event['was']}"), "dim"))
+        if current:
+            start = shortened({"content": current.content}, PREVIEW_CHARS)["content"]
+            parts.append(Text(printable(f"Now: {start}")))
+        self._print_beside(lead, [*parts, _details(event)], self._link(event["source"]))
 
     def remark(self, text: str) -> None:
         """Print a line of our own, dimmed."""
@@ -92,12 +105,12 @@ class Screen:
         for warning in warnings:
             _console(stderr=True).print(Text.assemble(("Warning: ", "yellow"), printable(warning)))
 
-    def _begin_day(self, day: date) -> None:
-        if day == self._day:
+    def _begin_day(self, day: date | None) -> None:
+        heading = f"{day:%A %Y-%m-%d}" if day else _UNDATED.capitalize()
+        if heading == self._heading:
             return
-        heading = f"{day:%A %Y-%m-%d}"
-        self._console.print(Text(f"\n{heading}" if self._day else heading, "bold"))
-        self._day = day
+        self._console.print(Text(f"\n{heading}" if self._heading else heading, "bold"))
+        self._heading = heading
 
     def _facts(self, facts: Mapping[str, Any]) -> None:
         rows = list(_flattened(facts))
@@ -125,13 +138,30 @@ class Screen:
 
     def _link(self, source: str) -> Text:
         name, _, line = source.rpartition(":")
-        path = self._workspace / name
+        path = self._memory.workspace / name
         shown = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
         return Text(printable(f"{shown}:{line}"), Style(dim=True, link=path.as_uri()))
 
 
 def _console(*, stderr: bool) -> Console:
     return Console(stderr=stderr, color_system=None if os.environ.get("NO_COLOR") else "auto", soft_wrap=True)
+
+
+def _day_and_clock(timestamp: str, *, is_dated: bool) -> tuple[date | None, str]:
+    if not is_dated:
+        return None, _NO_CLOCK
+    stored = datetime.fromisoformat(timestamp)
+    local = stored.astimezone()
+    return local.date(), f"{local:%H:%M}" if times.has_clock(stored) else _NO_CLOCK
+
+
+def _mark(event: Mapping[str, Any]) -> Text:
+    """Work that was replaced is no longer open, whatever its status says."""
+    if "supersededBy" in event:
+        return Text("(replaced) ", "bold red")
+    if "status" in event:
+        return Text(f"({event['status']}) ", "bold yellow" if event["status"] == "open" else "dim")
+    return Text()
 
 
 def _colour(category: str) -> str:

@@ -53,7 +53,7 @@ def update_command(place: Place, ids: tuple[str, ...], yes: bool, dry_run: bool,
         if ids and not dry_run:
             given = {**changes, "ids": ids}
             given["supersededBy"] = given.pop("superseded_by", None)
-            show(update.TOOL.call(memory, given), memory.workspace, as_json=as_json)
+            show(update.TOOL.call(memory, given), memory, as_json=as_json)
             return
         chosen = None if ids else Selection.of(memory.workspace, filters, memory.filter)
         with memory.view() as view:

@@ -36,4 +36,4 @@ def index_command(place: Place, as_json: bool) -> None:
             memory.index(by_steps(bar))
         whole = status.TOOL.call(memory, {})
         reply = {name: value for name, value in whole.items() if name in ("index", "warnings")}
-        show(reply, memory.workspace, as_json=as_json)
+        show(reply, memory, as_json=as_json)

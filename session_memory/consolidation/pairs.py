@@ -1,5 +1,6 @@
 """Finding pairs of events in which the newer may have made the older stale. Only a reader can tell whether it has."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from session_memory.consolidation.amendable import may_be_superseded
@@ -34,6 +35,7 @@ def stale_pairs(
     fresh: int = 0,
     least: float | None = None,
     searched: int = _EVENTS_SEARCHED,
+    projects: Sequence[str] = (),
 ) -> list[Pair]:
     """Return the pairs that a person should check, the likeliest first. No event is the older in two of them.
 
@@ -44,8 +46,9 @@ def stale_pairs(
             look-alikes that are both true would otherwise fill every list.
         least: The lowest likeness that counts, in place of the tuned ones.
         searched: How many of the newest events may be the newer of a pair. The older may be of any age.
+        projects: Only pairs whose newer event is in one of these.
     """
-    events = view.newest(Filter(("event",), dated=True), searched)
+    events = view.newest(Filter(("event",), projects=projects, dated=True), searched)
     found = [*_closest_pairs(view, events[:fresh]), *_closest_pairs(view, events[fresh:])]
 
     by_older: dict[str, Pair] = {}

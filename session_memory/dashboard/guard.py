@@ -4,8 +4,12 @@ import secrets
 from http import HTTPStatus
 
 from starlette.datastructures import Headers, MutableHeaders
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from session_memory.dashboard import forms
 
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
@@ -14,6 +18,11 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-store",
 }
+_WRONG_ADDRESS = "Open the whole address that `session-memory dashboard` printed. It is new at each start."
+_EARLIER_RUN = (
+    "Nothing was saved, because the dashboard was restarted and has a new address. "
+    "Open the address that `session-memory dashboard` printed, and do it again there."
+)
 
 
 class Guard:
@@ -32,11 +41,11 @@ class Guard:
                 MutableHeaders(scope=message).update(_HEADERS)
             await send(message)
 
-        refusal = None if scope["type"] == "lifespan" else self._refusal(scope)
+        refusal = None if scope["type"] == "lifespan" else await self._refusal(scope, receive)
         answer = refusal or self._app
         await answer(scope, receive, send_with_headers)
 
-    def _refusal(self, scope: Scope) -> Response | None:
+    async def _refusal(self, scope: Scope, receive: Receive) -> Response | None:
         headers = Headers(scope=scope)
         host = headers.get("host")
         if host not in self._hosts:
@@ -50,6 +59,16 @@ class Guard:
 
         token, _, _ = scope["path"][1:].partition("/")
         if not secrets.compare_digest(token.encode(), self._token):
-            text = "Open the whole address that `session-memory dashboard` printed."
+            is_form = scope.get("method") == "POST"
+            text = await _handed_back(Request(scope, receive)) if is_form else _WRONG_ADDRESS
             return PlainTextResponse(text, HTTPStatus.FORBIDDEN)
         return None
+
+
+async def _handed_back(request: Request) -> str:
+    """A form from our own origin with a wrong token is from before a restart, and someone's text is in it."""
+    try:
+        typed = forms.typed_text(await forms.read(request))
+    except HTTPException as error:
+        return f"{_EARLIER_RUN}\n\n{error.detail}"
+    return f"{_EARLIER_RUN}\n\nThis is what you typed:\n\n{typed}" if typed else _EARLIER_RUN

@@ -1,61 +1,81 @@
-"""Recorded text as HTML: Markdown with no raw HTML, no image, and no link but to the web or to a cited event."""
+"""Recorded text as safe HTML, with a search's matches marked and cited events linked."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
-from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markupsafe import Markup, escape
 
+from session_memory.dashboard.markdown import leaves, loses_text, new_parser
 from session_memory.domain.event import cited_ids
 from session_memory.domain.terms import matches
 
-_DEEPEST_NESTING = 20  # more than a person writes, and it bounds the work on a text of brackets
 _MARK = Markup("<mark>{}</mark>")
+_CITATION = Markup('<a class="cite" href="{}">{}</a>')
 
 
-class _Markdown(MarkdownIt):
-    def validateLink(self, url: str) -> bool:
-        return url.lower().startswith(("http://", "https://", "mailto:"))
-
-
-def render_markdown(text: str, query: str, event_url: str) -> Markup:
-    """Return safe HTML in which words that match `query` are marked, and each cited id links to `event_url` + id."""
+def render_markdown(text: str, query: str, event_url: Callable[[str], str]) -> Markup:
+    """Return safe HTML in which words that match `query` are marked, and each cited id links to its `event_url`."""
     env = {"query": query, "event_url": event_url}
     tokens = _MARKDOWN.parse(text, env)
+    if loses_text(text, tokens):
+        return Markup('<p class="plain">{}</p>').format(_marked(text, query, event_url))
     for token in tokens:
-        token.attrs.pop("style", None)  # a table's alignment, which the page's policy forbids
-        if token.type in ("heading_open", "heading_close"):
-            token.tag = "h4"  # below the page's own
+        _adjust(token)
     return Markup(_MARKDOWN.renderer.render(tokens, _MARKDOWN.options, env))
 
 
+def plain_text(text: str) -> str:
+    """Return what a reader would see of a text, as one line with no markup."""
+    tokens = _MARKDOWN.parse(text)
+    if not loses_text(text, tokens):
+        text = "".join(map(_seen_of, leaves(tokens)))
+    return " ".join(text.split())
+
+
+def _seen_of(token: Token) -> str:
+    is_break = token.block or token.type.endswith("break")
+    return f" {token.content} " if is_break else token.content
+
+
+def _adjust(token: Token) -> None:
+    token.attrs.pop("style", None)  # a table's alignment, which the page's policy forbids
+    if token.type in ("heading_open", "heading_close"):
+        token.tag = "h4"  # below the page's own
+    if token.type == "list_item_open" and token.info:
+        token.attrs["value"] = token.info  # the number that was written, where a browser would count on by itself
+    if token.type == "bullet_list_open" and token.markup == "+":
+        token.attrs["class"] = "plus"  # as in a diff, where it is the opposite of "-"
+
+
 def _render_text(_renderer: object, tokens: Sequence[Token], at: int, _options: object, env: dict[str, Any]) -> str:
-    text = tokens[at].content
+    html = _marked(tokens[at].content, env["query"], env["event_url"])
+    return f"<code>{html}</code>" if tokens[at].type == "code_inline" else str(html)
+
+
+def _marked(text: str, query: str, event_url: Callable[[str], str]) -> Markup:
     parts = []
     done = 0
-    for start, end, wrapping in _wrapped_spans(text, env["query"], env["event_url"]):
+    for start, end, html in _wrapped_spans(text, query, event_url):
         if start >= done:  # of two that overlap, the first stays
-            parts.append(escape(text[done:start]))
-            parts.append(wrapping.format(text[start:end]))
+            parts += [escape(text[done:start]), html]
             done = end
     parts.append(escape(text[done:]))
-    html = "".join(parts)
-    return f"<code>{html}</code>" if tokens[at].type == "code_inline" else html
+    return Markup().join(parts)
 
 
-def _wrapped_spans(text: str, query: str, event_url: str) -> list[tuple[int, int, Markup]]:
+def _wrapped_spans(text: str, query: str, event_url: Callable[[str], str]) -> list[tuple[int, int, Markup]]:
     """Each stretch of the text that gets a tag around it, in order."""
     spans = []
     if query:
-        spans += [(start, end, _MARK) for start, end in matches(text, query)]
-    link = Markup('<a class="cite" href="') + event_url + Markup('{0}">{0}</a>')
+        spans += [(start, end, _MARK.format(text[start:end])) for start, end in matches(text, query)]
     for id in cited_ids(text):
+        link = _CITATION.format(event_url(id), id)
         spans += [(found.start(), found.end(), link) for found in re.finditer(id, text)]
     return sorted(spans)
 
 
-_MARKDOWN = _Markdown("js-default", {"html": False, "breaks": True, "maxNesting": _DEEPEST_NESTING}).disable("image")
+_MARKDOWN = new_parser()
 _MARKDOWN.add_render_rule("text", _render_text)
 _MARKDOWN.add_render_rule("code_inline", _render_text)

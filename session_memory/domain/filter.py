@@ -26,6 +26,7 @@ class Filter:
     categories: Sequence[str] = ()  # any of these
     tags: Sequence[str] = ()  # all of these
     projects: Sequence[str] = ()  # any of these; "" stands for no project
+    any_case: bool = False  # if none of `projects` has an entry, take those that differ only in letter case
     has_project: bool = False
     session: str | None = None  # "" stands for no session
     scope: str | None = None
@@ -38,6 +39,7 @@ class Filter:
     until: datetime | None = None
     as_of: datetime | None = None  # as things stood then: what was superseded later still passes
     with_superseded: bool = False
+    with_replaced: bool = False  # as `with_superseded`, but no earlier digest, which only repeats the last
     dated: bool = False  # leave out text that has no date
     without: Collection[str] = ()  # ids to leave out
 
@@ -58,11 +60,13 @@ class Filter:
     ) -> "Filter":
         """Make a filter from a caller's arguments, and raise `InputError` if one is wrong."""
         named = arguments.label("project", project)
+        is_one_project = named not in (None, ALL_PROJECTS)
         path = arguments.path("file", file)
         wanted = cls(
             categories=arguments.labels("categories", categories),
             tags=arguments.tags(tags),
-            projects=[named] if named and named != ALL_PROJECTS else (),
+            projects=[named] if named and is_one_project else (),
+            any_case=is_one_project,
             session=arguments.label("session", session),
             scope=arguments.choice("scope", scope, SCOPES),
             status=arguments.status(status),

@@ -154,6 +154,12 @@ def short_recap(turns: Sequence[Event]) -> Recap:
     return Recap(text, tuple(turn.id for turn in whole if turn))
 
 
+def opening_request(turns: Sequence[Event]) -> str:
+    """Return the first real request among turns, or "" if nothing was asked."""
+    exchanges = _exchanges(turns)
+    return _opening(exchanges).asked if exchanges else ""
+
+
 def changed_files(turns: Iterable[Event]) -> list[str]:
     """Return the files that these turns changed, the last one to be changed first."""
     in_order = [path for turn in turns for path in turn.files]

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from session_memory.domain.event import Event
 
@@ -110,13 +110,27 @@ class Project:
     former_names: tuple[str, ...]
 
 
+class Origin(NamedTuple):
+    """The project that an entry belongs to, and the client that wrote it. Either is "" if there is none."""
+
+    project: str
+    client: str
+
+
 @dataclass(frozen=True)
 class Session:
-    """One session in a list of sessions: how many entries it has, and the times of its first and last."""
+    """One session in a list of sessions.
+
+    Attributes:
+        name: Its name.
+        events: How many entries it has.
+        first: The time of its first entry.
+        last: The time of its last.
+        origins: Where its entries came from, the latest first.
+    """
 
     name: str
     events: int
     first: datetime
     last: datetime
-    project: str | None
-    client: str | None
+    origins: tuple[Origin, ...]

@@ -70,8 +70,8 @@ def _expand(memory: "Memory", given: Mapping[str, str]) -> str:
     id = arguments.required_text("id", given.get("id"), limits.MAX_NAME).lower()
     with memory.view() as view:
         event = view.require("id", id)
-        before, after = view.neighbours(event)
-        chain = [each for each in view.corrections(event) if each.id != id]
+        before, after = view.browsing.neighbours(event)
+        chain = [each for each in view.browsing.corrections(event) if each.id != id]
 
     sections = [
         f"Explain event {id}: what happened, what led to it, and whether it still holds.",

@@ -81,7 +81,7 @@ def _document(memory: "Memory", uri: str) -> str:
 
 def _sessions(memory: "Memory") -> str:
     with memory.view() as view:
-        sessions = view.sessions(_MOST_SESSIONS)
+        sessions = view.browsing.sessions(Filter(dated=True), _MOST_SESSIONS)
     lines = [FRAME, "", *map(_session_line, sessions)]
     if not sessions:
         lines.append("No sessions.")
@@ -93,4 +93,5 @@ def _sessions(memory: "Memory") -> str:
 def _session_line(session: Session) -> str:
     span = f"{session.first:%Y-%m-%d %H:%M} to {session.last:%Y-%m-%d %H:%M}"
     line = f"- {session.name}: {session.events} entries, {span}"
-    return f"{line}, project {session.project}" if session.project else line
+    projects = [origin.project for origin in session.origins if origin.project]
+    return f"{line}, project {projects[0]}" if projects else line

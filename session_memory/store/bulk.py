@@ -17,9 +17,7 @@ def forget(transaction: Transaction, ids: Sequence[str], reason: str, batch: str
     targets = _still_here(transaction, ids)
     ids = [target.id for target in targets]
     if batch:
-        retractions = taking_back.retractions(transaction, targets, batch, reason)
-        transaction.append([*retractions, *taking_back.reviving_entries(transaction, ids)])
-        transaction.update_overview()
+        taking_back.take_back(transaction, targets, reason, batch)
     else:
         forgetting.forget(transaction, ids, reason)
     return ids

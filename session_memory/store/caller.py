@@ -1,5 +1,6 @@
 """Who is calling, and the defaults that follow from that."""
 
+import re
 import time
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,7 +8,7 @@ from functools import cached_property
 from session_memory.domain import arguments, times
 from session_memory.domain.access import Audience, Member
 from session_memory.domain.errors import InputError, quoted
-from session_memory.domain.event import Event, new_id
+from session_memory.domain.event import ID_ALPHABET, Event, new_id
 from session_memory.domain.filter import ALL_PROJECTS
 from session_memory.store.standpoint import Standpoint
 from session_memory.system.settings import setting
@@ -16,6 +17,7 @@ _SESSION_SETTING = "SESSION_MEMORY_SESSION"
 _IDLE_SECONDS = 6 * 3600  # longer than a break, shorter than a night
 _RESERVED_SESSIONS = ("recent", "stats", "sessions")  # they name resources
 _RANDOM_CHARS = 5  # of a session's name, which are plenty to tell the sessions of one day apart
+_DEFAULT_SESSION = re.compile(rf"\d{{6}}-[{ID_ALPHABET}]{{{_RANDOM_CHARS}}}")  # "260315-a81fz"
 
 
 @dataclass(frozen=True)
@@ -121,6 +123,11 @@ def project_name(value: object) -> str | None:
     if name == ALL_PROJECTS:
         raise InputError('project: "*" stands for all projects, and only when reading. Name one, or leave it out.')
     return name
+
+
+def is_default_session(name: str) -> bool:
+    """Say whether a session's name is one that we make up for a caller who names none."""
+    return bool(_DEFAULT_SESSION.fullmatch(name))
 
 
 def _new_session() -> str:

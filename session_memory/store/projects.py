@@ -14,7 +14,7 @@ from session_memory.system.redaction import redacted_event
 
 def listed(view: View) -> list[Project]:
     """Return every project that has an entry or a repository, by name."""
-    names = view.project_names() | view.projects.names()
+    names = view.browsing.project_names() | view.projects.names()
     return [_described(view, name) for name in sorted(names, key=str.casefold)]
 
 
@@ -31,7 +31,7 @@ def rename(transaction: Transaction, old: str, new: str) -> Project:
     view = transaction.view
     projects = view.projects
     current = projects.current(old)
-    known = view.project_names() | projects.names()
+    known = view.browsing.project_names() | projects.names()
     if current not in known:
         raise InputError(f"old: there is no project {quoted(old)}. `session-memory project list` names them all.")
     if projects.current(new) not in (new, current):

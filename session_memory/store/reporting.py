@@ -112,7 +112,7 @@ def _summaries(view: View, wanted: Filter) -> list[Event]:
 
 
 def _replaced_by(view: View, decision: Event) -> list[Event]:
-    earlier = {old.content: old for old in view.corrections(decision) if old.superseded_by == decision.id}
+    earlier = {old.content: old for old in view.browsing.corrections(decision) if old.superseded_by == decision.id}
     earlier.pop(decision.content, None)  # it would tell nothing
     return list(earlier.values())
 

@@ -39,7 +39,7 @@ class Selection:
         for name, value in filters.items():
             _check_not_empty(name, value)
         batch = arguments.label("batch", filters.pop("batch", None))
-        wanted = filter_of(**filters)
+        wanted = replace(filter_of(**filters), any_case=False)  # a second run must not move on to another project
         if batch:
             return cls(wanted, batch, frozenset(batches.ids_of(Workspace(workspace), batch)))
         if wanted == Filter():

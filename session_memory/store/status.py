@@ -19,7 +19,7 @@ def status_of(view: View, workspace: Path) -> dict[str, Any]:
     found: dict[str, Any] = {
         "events": view.count(Filter(LISTED_KINDS, dated=True)),
         "turns": view.count(Filter(("turn",), dated=True)),
-        "sessions": view.count_sessions(),
+        "sessions": view.browsing.count_sessions(),
         "topics": len(view.topic_files()),
         "index": {"entries": view.count(Filter()), **view.model_status()},
     }

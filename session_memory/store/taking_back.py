@@ -1,6 +1,6 @@
-"""Taking a batch back. Unlike a plain forget, it makes current again what the batch's entries had superseded.
+"""Taking back a batch or a correction. Unlike a plain forget, it makes current again what they had superseded.
 
-Each of its retractions names the batch and the events that it revived, so that a restore can undo exactly that.
+Each of its retractions names any batch, and the events that it revived, so that a restore can undo exactly that.
 """
 
 from collections import Counter, defaultdict
@@ -73,17 +73,24 @@ def reviving_entries(transaction: Transaction, ids: Collection[str]) -> list[Eve
     return entries
 
 
-def retractions(transaction: Transaction, targets: Sequence[Event], batch: str, reason: str) -> list[Event]:
-    """Return the retractions that take back these entries of a batch."""
+def take_back(transaction: Transaction, targets: Sequence[Event], reason: str, batch: str | None = None) -> None:
+    """Forget the owner's entries, and free what they supersede, in one write."""
+    reviving = reviving_entries(transaction, [target.id for target in targets])
+    transaction.append([*_retractions(transaction, targets, reason, batch), *reviving])
+    transaction.update_overview()
+
+
+def _retractions(transaction: Transaction, targets: Sequence[Event], reason: str, batch: str | None) -> list[Event]:
     revived: defaultdict[str, list[str]] = defaultdict(list)
     for revival in revivals(transaction.view, [target.id for target in targets]):
         for successor in revival.successors:
             revived[successor].append(revival.id)
 
+    usual_reason = f"Taken back with {batch}" if batch else ""
     entries = []
     for target in targets:
-        entry = forgetting.retraction_of(transaction.caller, target, reason or f"Taken back with {batch}")
-        marks: dict[str, object] = {_BATCH_KEY: batch}
+        entry = forgetting.retraction_of(transaction.caller, target, reason or usual_reason)
+        marks: dict[str, object] = {_BATCH_KEY: batch} if batch else {}
         if target.id in revived:
             marks[_REVIVED_KEY] = revived[target.id]
         entries.append(replace(entry, extra=marks))

@@ -4,13 +4,12 @@ import functools
 import logging
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from datetime import date, timedelta
+from datetime import timedelta
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from session_memory.catalog import history
 from session_memory.catalog.catalog import Catalog
 from session_memory.catalog.chains import Chains
 from session_memory.catalog.columns import audience_of
@@ -21,15 +20,16 @@ from session_memory.domain.access import Audience, Member
 from session_memory.domain.config import Config
 from session_memory.domain.errors import AccessError, InputError, StorageError, quoted
 from session_memory.domain.event import RECALLED_KINDS, Event, cited_ids
-from session_memory.domain.filter import LISTED_KINDS, Filter
+from session_memory.domain.filter import Filter
 from session_memory.domain.projects import Projects
-from session_memory.domain.results import Hit, Page, Session
+from session_memory.domain.results import Hit, Page
 from session_memory.domain.weight import FAVOURED_BONUS, FAVOURED_CATEGORIES
 from session_memory.journal.conflicts import without_marks
 from session_memory.journal.entry import split_lines
 from session_memory.journal.topics import TopicFile, locate, long_term_entries, without_statements
 from session_memory.journal.workspace import Workspace
 from session_memory.store import briefing_rows
+from session_memory.store.browsing import Browsing
 from session_memory.store.cache import Cache
 from session_memory.store.caller import ClientSession
 from session_memory.store.stored import StoredEntries
@@ -37,9 +37,6 @@ from session_memory.system import capture
 
 Vector = NDArray[np.float32]
 
-_HAPPENINGS = Filter(LISTED_KINDS, dated=True)
-_NEIGHBOURS = 3  # on each side of an event: enough to see what led to it
-_COMMONEST = 50  # names, about as many as a person will look through in a menu
 _WAS_CHARS = 200  # enough to say what the old fact was
 _PARSED_TOPICS = 256  # every briefing lists all topics, and parsing their front matter is the dear part
 _parse_topic = functools.lru_cache(maxsize=_PARSED_TOPICS)(TopicFile.parse)
@@ -109,6 +106,11 @@ class View:
     def projects(self) -> Projects:
         """Which repository is which project, and what each is called now."""
         return self._catalog.projects
+
+    @property
+    def browsing(self) -> Browsing:
+        """What the caller sees, by day, by session and by label."""
+        return Browsing(self._catalog, self._seen, self._event)
 
     # Who sees what.
 
@@ -383,71 +385,6 @@ class View:
         standing = Page(map(self._event, found.standing[:limit]), len(found.standing) - limit)
         counts = {event.id: found.repeats.get(catalog.row_of[event.id], 1) for event in (*recent, *standing)}
         return News(recent, standing, {id: count for id, count in counts.items() if count > 1})
-
-    # Browsing.
-
-    def neighbours(self, event: Event) -> tuple[list[Event], list[Event]]:
-        """Return the few events before and after this one: in its session, or in its file if it has none."""
-        catalog = self._catalog
-        row = catalog.row_of[event.id]
-        mask = self._select(Filter(session=event.session or None))
-        if not event.session:
-            mask &= catalog["file"] == catalog["file"][row]
-        mask[row] = True
-        rows = catalog.in_order(np.flatnonzero(mask)).tolist()
-        place = rows.index(row)
-        before = rows[:place][-_NEIGHBOURS:]
-        after = rows[place + 1 :][:_NEIGHBOURS]
-        return list(map(self._event, before)), list(map(self._event, after))
-
-    def corrections(self, event: Event) -> list[Event]:
-        """Return the chain of corrections that an event is part of, oldest first."""
-        chain = {event.id: event}
-        waiting = [event]
-        while waiting:
-            each = waiting.pop()
-            for id in self._linked_ids(each.id):
-                linked = self.get(id) if id not in chain else None
-                if linked:
-                    chain[linked.id] = linked
-                    waiting.append(linked)
-        return self.oldest_first(chain)
-
-    def _linked_ids(self, id: str) -> list[str]:
-        catalog = self._catalog
-        graph = catalog.graph
-        before = graph.superseded_rows[graph.successor_rows == catalog.row_of[id]]
-        after = [each.successor for each in graph.successions.get(id, ())]
-        return [*(catalog.ids[row] for row in before), *after]
-
-    def sessions(self, limit: int) -> Page[Session]:
-        """List the sessions, the last one to be active first."""
-        return history.sessions(self._catalog, self._select(Filter(dated=True)), limit)
-
-    def count_sessions(self) -> int:
-        """Count the sessions that `sessions` would list."""
-        codes = self._catalog["session"][self._select(Filter(dated=True))]
-        return int(np.count_nonzero(np.unique(codes)))  # code 0 is no session
-
-    def count_by_day(self, days: Sequence[date]) -> list[int]:
-        """Count the events and summaries of each day. The days must follow each other."""
-        return history.count_by_day(self._catalog, self._select(_HAPPENINGS), days)
-
-    def day_before(self, day: date) -> date | None:
-        """Return the nearest earlier day with an event or a summary."""
-        return history.day_before(self._catalog, self._select(_HAPPENINGS), day)
-
-    def day_after(self, day: date) -> date | None:
-        """Return the nearest later day with an event or a summary."""
-        return history.day_after(self._catalog, self._select(_HAPPENINGS), day)
-
-    def commonest(self, field: str) -> list[str]:
-        """Return the most used values of "category", "tags", "project" or "session", sorted."""
-        return history.commonest(self._catalog, self._select(Filter()), field, _COMMONEST)
-
-    def project_names(self) -> set[str]:
-        """Return the current name of every project that has an entry."""
-        return set(history.commonest(self._catalog, self._select(Filter()), "project", len(self._catalog)))
 
     # Topics. store/topics.py turns their files into what is shown.
 

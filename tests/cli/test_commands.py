@@ -59,6 +59,25 @@ def test_log_shows_one_day_oldest_first_with_its_source(run, memory, configure):
     assert contents(since) == ["Earlier\nand more", "Later", "Next day"]
 
 
+def test_log_marks_a_replaced_event_for_a_reader_and_hides_it_from_a_program(run, memory):
+    old = memory.record("Decision", "Thursdays", timestamp="2026-03-15T09:30", status="open")
+    new = memory.record("Decision", "Mondays", supersedes=old.id)
+    lines = run("log", "2026-03-15").stdout.splitlines()
+    assert lines[1:3] == ["09:30  Decision  (replaced) Thursdays", "                 Now: Mondays"]
+    assert f"supersededBy {new.id}" in lines[3]
+    assert json.loads(run("log", "2026-03-15", "--json").stdout)["events"] == []
+    assert "Thursdays" not in run("log", "--status", "open").stdout
+
+
+def test_an_entry_with_no_time_is_printed_with_none(run, write):
+    write("memory/2026-03-15.md", "- Oiled the gate\n")
+    write("memory/ideas.md", "Paint the fence\n")
+    assert run("log", "2026-03-15").stdout.splitlines()[1] == "       Note      Oiled the gate"
+    assert run("query", "gate").stdout.startswith("2026-03-15        Note      Oiled the gate")
+    assert run("query", "fence").stdout.startswith("undated           Note      Paint the fence")
+    assert "\nUndated\n       Note      Paint the fence" in run("query").stdout
+
+
 def test_log_follows(memory, start):
     memory.record("Action", "First", session="s")
     log = start("log", "--follow", "--json", "--session", "s")

@@ -1,11 +1,11 @@
 import re
-import shutil
+from urllib.parse import urlencode
 
 import httpx2
-import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from tests.support import contents, need
+from tests.dashboard.looking import texts
+from tests.support import contents
 
 HOSTILE = (
     "<script>window.hacked = 1</script> <img src=x onerror='window.hacked = 1'>\n\n"
@@ -14,34 +14,9 @@ HOSTILE = (
 )
 
 
-@pytest.fixture
-def url(start):
-    return start("dashboard").stdout.readline().strip()
-
-
-@pytest.fixture
-def page(url):
-    program = need(
-        next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None), "Chromium"
-    )
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=program, args=["--disable-quic"]).new_page()
-        expect.set_options(timeout=30_000)
-        page.asked, page.complaints = [], []
-        page.on("request", lambda request: page.asked.append(request.url))
-        page.on("console", lambda message: page.complaints.append(message.text))
-        page.on("pageerror", lambda error: page.complaints.append(error))
-        yield page
-        page.context.browser.close()
-
-
-def texts(page):
-    return page.locator(".events .text")
-
-
 def test_an_empty_memory_says_what_to_do_and_new_events_appear(page, url, memory):
     page.goto(url)
-    expect(page.get_by_text("session-memory setup")).to_be_visible()
+    expect(page.get_by_text("Nothing is recorded yet")).to_be_visible()
     memory.record("Decision", "Ship on **Tuesdays**")
     expect(texts(page).locator("strong")).to_have_text("Tuesdays")
     assert page.complaints == []
@@ -98,8 +73,9 @@ def test_the_calendar_and_a_topics_citations_lead_to_events(page, url, memory):
     page.keyboard.press("ArrowLeft")
     page.keyboard.press("Enter")
     expect(texts(page)).to_have_text(["Earlier"])
-    for name in ("Topics", "work", first.id):
+    for name in ("Topics", "work"):
         page.get_by_role("link", name=name, exact=True).click()
+    page.locator("article").get_by_role("link", name=first.id).click()
     expect(page.locator("article .text")).to_have_text("Earlier")
 
 
@@ -111,10 +87,15 @@ def test_the_briefing_is_what_an_agent_gets(page, url, memory, run):
 
 def test_hostile_text_is_inert_and_no_page_overflows_a_phone(page, url, memory):
     name = '"><script>window.hacked=1</script>'
-    event = memory.record("Action", HOSTILE + "x" * 300, tags=name, session=name, project=name)
+    path = f"src/{name}"
+    labels = {"tags": name, "session": name, "project": name, "cues": name, "files": path, "status": "open"}
+    event = memory.record("Action", HOSTILE + "x" * 300, **labels)
     memory.write_topic("t", HOSTILE, description=name)
     page.set_viewport_size({"width": 360, "height": 700})
     paths = ["", f"search?q={name}", f"event/{event.id}", "sessions", f"session?name={name}", "topics", "context"]
+    memory.forget(memory.record("Action", HOSTILE).id, reason=name)
+    memory.record("Context", HOSTILE, supersedes=memory.record("Context", HOSTILE + " old").id)
+    paths += ["open", "forgotten", "stale", "files", f"file?{urlencode({'path': path})}"]
     for path in [*paths, "topic?file=topics/t.md"]:
         page.goto(url + path)
         assert "<script>" in page.locator("main").inner_text() and page.evaluate("window.hacked") is None

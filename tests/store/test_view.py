@@ -29,9 +29,9 @@ def test_a_list_is_paged_from_the_newest(memory, week):
 def test_the_days_around_skip_a_forgotten_event(memory, week):
     memory.forget(week[1].id)
     with memory.view() as view:
-        assert view.day_before(date(2026, 3, 3)) == date(2026, 3, 1)
-        assert view.day_after(date(2026, 3, 5)) is None
-        assert view.count_by_day([date(2026, 3, day) for day in (1, 2, 3)]) == [1, 0, 1]
+        assert view.browsing.day_before(Filter(), date(2026, 3, 3)) == date(2026, 3, 1)
+        assert view.browsing.day_after(Filter(), date(2026, 3, 5)) is None
+        assert view.browsing.count_by_day(Filter(), [date(2026, 3, day) for day in (1, 2, 3)]) == [1, 0, 1]
 
 
 def test_a_transaction_sees_its_own_writes_and_writes_an_id_once(memory, workspace, week):

@@ -1,43 +1,70 @@
-// The pages work without this. It adds live updates, search as you type, and keys.
-const root = document.body.dataset.root;
-const live = () => document.getElementById("live");
-let newest = 0;
+// The pages work without this. It adds live updates, search as you type, safer forms, and keys.
+import { movesRows, patch } from "./patch.js";
 
-async function refresh() {
-  const mine = ++newest;
-  const html = await (await fetch(location.href)).text();
-  const fresh = new DOMParser().parseFromString(html, "text/html").getElementById("live");
-  if (!fresh || mine !== newest) return;
-  const focused = live().contains(document.activeElement) && document.activeElement.href;
-  live().replaceWith(fresh);
-  [...fresh.querySelectorAll("a")].find((link) => link.href === focused)?.focus({ preventScroll: true });
+const WATCH_MS = 1000;
+const TYPING_PAUSE_MS = 150;
+const { root } = document.body.dataset;
+const byId = (id) => document.getElementById(id);
+let newestRequest = 0;
+let held = null; // a page that is not shown yet, because it would move what someone is reading
+
+function isReading() {
+  const live = byId("live");
+  const hasSelection = !getSelection().isCollapsed;
+  return scrollY > 0 || hasSelection || live.contains(document.activeElement) || live.querySelector("details[open]");
+}
+
+function show(fresh, { keepRows = false } = {}) {
+  for (const part of document.querySelectorAll("[data-live]")) {
+    if (!(keepRows && part.id === "live")) patch(part, fresh.getElementById(part.id));
+  }
+  document.title = fresh.title;
+  held = keepRows ? fresh : null;
+  byId("held").hidden = !held;
+}
+
+async function update({ isAskedFor = false } = {}) {
+  const request = ++newestRequest;
+  const reply = await fetch(document.body.dataset.address || location.href);
+  const fresh = new DOMParser().parseFromString(await reply.text(), "text/html");
+  if (request !== newestRequest || !fresh.getElementById("live")) return;
+  document.body.dataset.state = fresh.body.dataset.state;
+  document.body.dataset.address ||= fresh.body.dataset.address;
+  show(fresh, { keepRows: !isAskedFor && isReading() && movesRows(byId("live"), fresh.getElementById("live")) });
+}
+
+async function serverState() {
+  const reply = await fetch(root + "state");
+  if (!reply.ok) throw new Error(reply.statusText);
+  return reply.text();
 }
 
 async function watch() {
   try {
     if (!document.hidden) {
-      const reply = await fetch(root + "state");
-      if (!reply.ok) throw new Error(reply.statusText);
-      if ((await reply.text()) !== live().dataset.state) await refresh();
+      if ((await serverState()) !== document.body.dataset.state) await update();
+      byId("offline").hidden = true;
     }
-    document.getElementById("offline").hidden = true;
   } catch {
-    document.getElementById("offline").hidden = false;
+    byId("offline").hidden = false;
   }
-  setTimeout(watch, 1000);
+  setTimeout(watch, WATCH_MS);
 }
-setTimeout(watch, 1000);
+// The answer to a form that was refused cannot be asked for again.
+if (!("still" in document.body.dataset)) setTimeout(watch, WATCH_MS);
+
+byId("held").addEventListener("click", (event) => event.target.matches("button") && show(held));
 
 for (const form of document.querySelectorAll("form[data-instant]")) {
   let timer;
   const apply = () => {
     const filled = [...new FormData(form)].filter(([, value]) => value);
     history.replaceState(null, "", `${form.action}?${new URLSearchParams(filled)}`);
-    refresh().catch(() => {}); // `watch` says when the server is gone
+    update({ isAskedFor: true }).catch(() => {}); // `watch` says when the server is gone
   };
   form.addEventListener("input", () => {
     clearTimeout(timer);
-    timer = setTimeout(apply, 150);
+    timer = setTimeout(apply, TYPING_PAUSE_MS);
   });
   form.addEventListener("submit", (event) => {
     event.preventDefault();
@@ -45,12 +72,35 @@ for (const form of document.querySelectorAll("form[data-instant]")) {
   });
 }
 
+const checkedForms = new Set();
+// A form that is sent to a dashboard which has gone would leave the page, and with it the text.
+document.addEventListener("submit", async (event) => {
+  const form = event.target;
+  if (form.method !== "post" || checkedForms.has(form)) return;
+  event.preventDefault();
+  try {
+    await serverState();
+    checkedForms.add(form);
+    form.requestSubmit(event.submitter);
+    checkedForms.delete(form);
+  } catch {
+    byId("offline").hidden = false;
+    if (!form.querySelector(".unsent")) form.append(byId("unsent").content.cloneNode(true));
+  }
+});
+
+// A phone shows only part of the year.
+const shownDay = document.querySelector(".calendar [aria-current]");
+shownDay?.closest(".calendar").scrollBy(shownDay.getBoundingClientRect().x - innerWidth / 2, 0);
+
+document.addEventListener("change", (event) => event.target.closest("form[data-switch]")?.submit());
+
 document.addEventListener("keydown", (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input, textarea, select")) return;
   const step = { ArrowLeft: -1, ArrowUp: -1, ArrowRight: 1, ArrowDown: 1 }[event.key];
   if (event.key === "/") {
     const box = document.querySelector("[name=q]");
-    box ? box.focus() : location.assign(root + "search");
+    box ? box.focus() : document.querySelector("#top nav a[href*='/search']").click();
   } else if (step && event.target.closest(".calendar")) {
     const days = [...document.querySelectorAll(".calendar a")];
     days[days.indexOf(event.target) + step]?.focus();

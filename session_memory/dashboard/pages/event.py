@@ -1,0 +1,108 @@
+"""One event, and the forms that change it."""
+
+from http import HTTPStatus
+from typing import Any
+
+from session_memory.dashboard import lists
+from session_memory.dashboard.answers import Address, Given, WebPage, problem
+from session_memory.domain.errors import SessionMemoryError, quoted
+from session_memory.domain.event import Event
+from session_memory.memory import Memory
+from session_memory.store import correcting, forgetting, taking_back
+from session_memory.store.view import View
+
+_OVERTAKEN = (
+    "Your text was not saved, because this event was corrected in the meantime. "
+    "The current version is above. To replace that one with your text, save again."
+)
+
+
+def event(memory: Memory, given: Given) -> WebPage:
+    """Show one event whole, with its neighbours, its corrections, and the forms that change it."""
+    with memory.view() as view:
+        found = view.get(given["id"])
+        if not found:
+            return problem(f"There is no event {quoted(given['id'])}, or it was forgotten.", HTTPStatus.NOT_FOUND)
+        before, after = view.browsing.neighbours(found)
+        values = {
+            "event": found,
+            "current": correcting.current_version(view, found),
+            "before": lists.rows_of(view, before),
+            "after": lists.rows_of(view, after),
+            "chain": lists.rows_of(view, view.browsing.corrections(found)),
+            "originals": view.oldest_first(taking_back.current_again(view, [found.id])),
+            "categories": view.config.categories,
+        }
+    return WebPage("event", values, address=Address(f"/event/{found.id}"))
+
+
+def correct(memory: Memory, given: Given) -> WebPage | Address:
+    """Record a correction and go to it, or show the form again with the reason why it was refused."""
+    try:
+        with memory.transaction() as transaction:
+            category = given.get("category", "")
+            result = correcting.correct_once(transaction, given["id"], category, given.get("content", ""))
+    except SessionMemoryError as error:
+        return _refused(memory, given, "correct", str(error))
+    if result.current is None:
+        return problem("This event was replaced, and what replaced it was forgotten.", HTTPStatus.CONFLICT)
+    if not result.is_as_wanted:
+        return _refused(memory, {**given, "id": result.current.id}, "correct", _OVERTAKEN, HTTPStatus.CONFLICT)
+    return Address(f"/event/{result.current.id}", {"done": "corrected" if result.is_new else "repeated"})
+
+
+def edit(memory: Memory, given: Given) -> WebPage | Address:
+    """Change an event's tags, importance, cues or status, and show it again."""
+    try:
+        changes = _changes(given)
+        if changes:
+            memory.update(given["id"], **changes)
+    except SessionMemoryError as error:
+        return _refused(memory, given, "edit", str(error))
+    return Address(f"/event/{given['id']}", {"done": "edited"})
+
+
+def forget(memory: Memory, given: Given) -> Address:
+    """Forget an event, with or without bringing back what it replaced, and go to where it can be undone."""
+    reason = forgetting.checked_reason(given.get("reason"))
+    with memory.transaction() as transaction:
+        found = transaction.view.get(given["id"])
+        originals = _originals_wanted(transaction.view, found, given)
+        if found and originals:
+            taking_back.take_back(transaction, [found], reason)
+        else:
+            forgetting.forget(transaction, [given["id"]], reason)
+    if not found:  # it was forgotten already
+        return Address("/forgotten")
+    if originals:
+        return Address(f"/event/{originals[-1]}", {"done": "taken-back", "about": found.id})
+    return Address(f"/day/{found.timestamp.astimezone().date()}", {"done": "forgotten", "about": found.id})
+
+
+def revive(memory: Memory, given: Given) -> Address:
+    """Make an event that was replaced current again."""
+    memory.update(given["id"], restore=True)
+    return Address(f"/event/{given['id']}", {"done": "revived"})
+
+
+def _changes(given: Given) -> dict[str, Any]:
+    """Only the fields that the person changed, since an agent may have changed the others while the form was open."""
+    typed = {
+        "tags": [tag.strip().removeprefix("#") for tag in given.get("tags", "").split(",")],
+        "importance": given.get("importance"),
+        "cues": list(filter(str.strip, given.get("cues", "").splitlines())),
+        "status": given.get("status"),
+    }
+    return {name: value for name, value in typed.items() if given.get(name) != given.get(f"shown_{name}")}
+
+
+def _originals_wanted(view: View, found: Event | None, given: Given) -> list[str]:
+    if found is None or given.get("original") != "back":
+        return []
+    return taking_back.current_again(view, [found.id])
+
+
+def _refused(memory: Memory, given: Given, form: str, reason: str, status: int = HTTPStatus.BAD_REQUEST) -> WebPage:
+    """The event's page, with one form open and still holding what was typed."""
+    page = event(memory, given)
+    return page._replace(values=page.values | {"refused": form, "refusal": reason}, status=status)
