@@ -55,7 +55,7 @@ class ProjectReport:
 
 def report(view: View, period: Period) -> list[ProjectReport]:
     """Return the owner's projects that have something to tell, by name, and last what has no project."""
-    ever = Filter(("event",), projects=[period.project] if period.project else (), until=period.until)
+    ever = replace(Filter.of(project=period.project), kinds=("event",), until=period.until)
     within = replace(ever, since=period.since)
     decided = _by_project(view.events(replace(within, categories=["Decision"], as_of=period.until)))
     done = _by_project(_done(view, ever, period))
