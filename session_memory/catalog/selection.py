@@ -17,8 +17,11 @@ def select(catalog: Catalog, among: Mask, wanted: Filter) -> Mask:
     """Mark those of the rows in `among` that pass the filter."""
     mask = among & catalog.labelled("kind", *wanted.kinds)
     if not wanted.with_superseded:
-        superseded = _superseded_rows(catalog, wanted)
-        mask[superseded[catalog["digest"][superseded]] if wanted.with_replaced else superseded] = False
+        mask[_superseded_rows(catalog, wanted)] = False
+    elif not wanted.with_old_digests:
+        superseded = catalog.graph.superseded_rows
+        is_digest = catalog["digest"][superseded]
+        mask[superseded[is_digest]] = False
     if wanted.projects:
         mask &= _in_projects(catalog, among, wanted)
     if wanted.without:

@@ -29,7 +29,8 @@ def log_command(place: Place, day: str | None, follow: bool, as_json: bool, **fi
     with place.open() as memory:
         wanted = _with_defaults(memory.filter(project=place.project, **filters), day, follow=follow)
         # A reader wants to know what was decided that day. A program would take a replaced event for a current one.
-        wanted = replace(wanted, with_replaced=not as_json and not wanted.status)
+        if not as_json and not wanted.status:
+            wanted = wanted.with_history()
         screen = Screen(memory)
         shown: set[str] = set()
 

@@ -151,8 +151,8 @@ def _day_and_clock(timestamp: str, *, is_dated: bool) -> tuple[date | None, str]
     if not is_dated:
         return None, _NO_CLOCK
     stored = datetime.fromisoformat(timestamp)
-    local = stored.astimezone()
-    return local.date(), f"{local:%H:%M}" if times.has_clock(stored) else _NO_CLOCK
+    clock = f"{stored.astimezone():%H:%M}" if times.has_clock(stored) else _NO_CLOCK
+    return times.day_of(stored), clock
 
 
 def _mark(event: Mapping[str, Any]) -> Text:

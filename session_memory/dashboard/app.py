@@ -90,17 +90,17 @@ def _respond(memory: Memory, root: str, handler: Handler, given: Given, is_form:
     values: dict[str, Any] = {"given": given, "is_form": is_form}
     try:
         values["state"] = _state(memory)  # taken first, so that a write during the rendering still causes an update
-        page = handler(memory, given)
+        values["projects"], values["project"] = _projects(memory, given.get("project"))
+        page = handler(memory, {**given, "project": values["project"]})
         if isinstance(page, Address):
             return RedirectResponse(links.to(page), HTTPStatus.SEE_OTHER)
         values["warnings"] = memory.warnings()
-        values |= _switcher(memory, page.values.get("project") or given.get("project"))
     except SessionMemoryError as error:
         page = answers.problem(str(error), HTTPStatus.BAD_REQUEST)
     values["workspace"] = memory.workspace
     values["command"] = command_line(["session-memory", "--workspace", str(memory.workspace)])
     values["address"] = links.to(page.address) if page.address else ""
-    return HTMLResponse(render(page.template, links, page.values | values), page.status)
+    return HTMLResponse(render(page.template, links, values | page.values), page.status)
 
 
 def _state(memory: Memory) -> str:
@@ -110,12 +110,16 @@ def _state(memory: Memory) -> str:
     return hashlib.sha256(repr((bookmark, memory.warnings())).encode()).hexdigest()
 
 
-def _switcher(memory: Memory, chosen: str | None) -> dict[str, Any]:
-    """The projects to choose from, and the chosen one as it is spelled there."""
+def _projects(memory: Memory, typed: str | None) -> tuple[list[str], str]:
+    """The projects to choose from, and which of them was typed, in any letter case or by a former name."""
     with memory.view(refresh=False) as view:
-        names = view.browsing.project_names()
-    if not chosen or chosen == ALL_PROJECTS:
-        return {"projects": sorted(names, key=caseless), "project": ""}
-    if chosen not in names:
-        chosen = next((name for name in sorted(names) if caseless(name) == caseless(chosen)), chosen)
-    return {"projects": sorted({*names, chosen}, key=caseless), "project": chosen}
+        names = sorted(view.browsing.project_names(), key=caseless)
+        known = view.projects
+    if not typed or typed == ALL_PROJECTS:
+        return names, typed or ""
+    if known.current(typed) in names:
+        return names, known.current(typed)
+    for name in names:
+        if caseless(typed) in map(caseless, known.names_of(name)):
+            return names, name
+    return names, typed

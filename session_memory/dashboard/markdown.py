@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from markdown_it import MarkdownIt
-from markdown_it.rules_block import StateBlock, blockquote
+from markdown_it.rules_block import StateBlock, blockquote, heading
 from markdown_it.rules_inline import StateInline, emphasis
 from markdown_it.token import Token
 
@@ -18,10 +18,11 @@ _LEFT_OUT = (
     "reference",  # [WIP]: https://example.org
     "lheading",  # a line of dashes under a sentence
 )
-# Stars mark whole words only: "**bold**" and "(*really*)", but not 2*3*4, src/*/tests/*.py or *test*.py.
-_OPENING_STARS = re.compile(r"""(?<![^\s(\["'“‘—])\*{1,3}(?=[\w`"'“‘(\[~$#@])""")
+# Stars mark whole words only: "**bold**" and "(*really*)", but not 2*3*4, src/*/tests/*.py or '*test*'.
+_OPENING_STARS = re.compile(r"""(?<![^\s(\[“‘—])\*{1,3}(?=[\w`"'“‘(\[~$#@])""")
 _CLOSING_STARS = re.compile(r"""(?<=[^\s/*])\*{1,3}(?=[)\]"'”’.,;:!?]*(?:\s|—|$))""")
 _QUOTATION = re.compile(r">(?:\s|$)")  # not ">= 5" or ">>> import os"
+_COMMENT = re.compile(r"# [a-z]")  # "# of users" or "# install first", which are no headings
 _WORD = re.compile(r"[^\W_]+")
 
 
@@ -32,10 +33,12 @@ class _Markdown(MarkdownIt):
 
 def new_parser() -> MarkdownIt:
     """Return a parser that takes no raw HTML, no image, and no link but to the web or to an email address."""
-    parser = _Markdown("js-default", {"html": False, "breaks": True, "maxNesting": _DEEPEST_NESTING})
+    parser = _Markdown("js-default", {"html": False, "maxNesting": _DEEPEST_NESTING})
     parser.disable(_LEFT_OUT)
     parser.inline.ruler.at("emphasis", _stars_around_words)
     parser.block.ruler.at("blockquote", _quotation, {"alt": ["paragraph", "blockquote", "list"]})
+    parser.block.ruler.at("heading", _heading, {"alt": ["paragraph", "blockquote"]})
+    parser.inline.ruler.at("newline", _line_break)
     return parser
 
 
@@ -68,6 +71,23 @@ def _stars_around_words(state: StateInline, silent: bool) -> bool:
     return is_read
 
 
+def _line_break(state: StateInline, silent: bool) -> bool:
+    """Each line stays a line, and keeps its indent."""
+    if state.src[state.pos] != "\n":
+        return False
+    if not silent:
+        state.push("hardbreak", "br", 0)
+    state.pos += 1
+    return True
+
+
 def _quotation(state: StateBlock, first_line: int, end_line: int, silent: bool) -> bool:
-    start = state.bMarks[first_line] + state.tShift[first_line]
-    return bool(_QUOTATION.match(state.src, start)) and blockquote(state, first_line, end_line, silent)
+    return _starts_with(_QUOTATION, state, first_line) and blockquote(state, first_line, end_line, silent)
+
+
+def _heading(state: StateBlock, first_line: int, end_line: int, silent: bool) -> bool:
+    return not _starts_with(_COMMENT, state, first_line) and heading(state, first_line, end_line, silent)
+
+
+def _starts_with(pattern: re.Pattern[str], state: StateBlock, line: int) -> bool:
+    return bool(pattern.match(state.src, state.bMarks[line] + state.tShift[line]))

@@ -12,6 +12,7 @@ from session_memory.domain.event import cited_ids
 from session_memory.domain.terms import matches
 
 _MARK = Markup("<mark>{}</mark>")
+_INDENT = Markup('<span class="indent">{}</span>')
 _CITATION = Markup('<a class="cite" href="{}">{}</a>')
 
 
@@ -35,6 +36,8 @@ def plain_text(text: str) -> str:
 
 
 def _seen_of(token: Token) -> str:
+    if token.type == "list_item_open":
+        return f" {token.info}{token.markup} "
     is_break = token.block or token.type.endswith("break")
     return f" {token.content} " if is_break else token.content
 
@@ -50,8 +53,13 @@ def _adjust(token: Token) -> None:
 
 
 def _render_text(_renderer: object, tokens: Sequence[Token], at: int, _options: object, env: dict[str, Any]) -> str:
-    html = _marked(tokens[at].content, env["query"], env["event_url"])
-    return f"<code>{html}</code>" if tokens[at].type == "code_inline" else str(html)
+    text = tokens[at].content
+    if tokens[at].type == "code_inline":
+        return f"<code>{_marked(text, env['query'], env['event_url'])}</code>"
+    starts_line = at > 0 and tokens[at - 1].type == "hardbreak"
+    words = text.lstrip(" \t") if starts_line else text
+    indent = _INDENT.format(text.removesuffix(words)) if words != text else ""
+    return f"{indent}{_marked(words, env['query'], env['event_url'])}"
 
 
 def _marked(text: str, query: str, event_url: Callable[[str], str]) -> Markup:

@@ -43,10 +43,6 @@ def _markdown(context: Context, text: str, query: str = "") -> Markup:
     return render_markdown(text, query, lambda id: context["url"](f"/event/{id}"))
 
 
-def _day(timestamp: datetime) -> str:
-    return timestamp.astimezone().date().isoformat()
-
-
 def _clock(timestamp: datetime) -> str:
     return f"{timestamp.astimezone():%H:%M}" if times.has_clock(timestamp) else ""
 
@@ -60,7 +56,7 @@ _TEMPLATES.filters |= {
     "markdown": _markdown,
     "preview": lists.preview,
     "typed": forms.typed_text,
-    "day": _day,
+    "day": times.day_of,
     "clock": _clock,
     "number": "{:,}".format,
     "checksum": lambda text: zlib.crc32(text.encode()),

@@ -1,7 +1,7 @@
 """Which entries a read asks for."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
 
 from session_memory.domain import arguments, paths, times
@@ -39,7 +39,7 @@ class Filter:
     until: datetime | None = None
     as_of: datetime | None = None  # as things stood then: what was superseded later still passes
     with_superseded: bool = False
-    with_replaced: bool = False  # as `with_superseded`, but no earlier digest, which only repeats the last
+    with_old_digests: bool = True  # whether those count among the superseded
     dated: bool = False  # leave out text that has no date
     without: Collection[str] = ()  # ids to leave out
 
@@ -78,6 +78,10 @@ class Filter:
         if wanted.since and wanted.until and wanted.since > wanted.until:
             raise InputError(f"since: {wanted.since:%Y-%m-%d %H:%M} is after until. Give the earlier time as since.")
         return wanted
+
+    def with_history(self) -> "Filter":
+        """Return a filter that also passes what was replaced, but no old digest, since the last one repeats it."""
+        return replace(self, with_superseded=True, with_old_digests=False)
 
     @classmethod
     def recent(cls, age: timedelta, projects: Sequence[str] = ()) -> "Filter":

@@ -46,6 +46,11 @@ def has_clock(timestamp: datetime) -> bool:
     return timestamp.time() != time.min
 
 
+def day_of(timestamp: datetime) -> date:
+    """Return the day to show for a timestamp: the local one, but a date with no time is the same in every zone."""
+    return timestamp.astimezone().date() if has_clock(timestamp) else timestamp.date()
+
+
 def age(name: str, value: object) -> timedelta:
     """Read the argument `name` as a length of time, from a timedelta or a text such as "90m" or "2 weeks ago".
 

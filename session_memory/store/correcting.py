@@ -23,11 +23,11 @@ class Corrected(NamedTuple):
 
 
 def correct_once(transaction: Transaction, id: str, category: str, content: str) -> Corrected:
-    """Supersede an event, unless that has happened since it was read. Work that was open stays open."""
+    """Supersede an event, unless that has happened since it was read. It keeps its cues and its status."""
     view = transaction.view
     old = view.require("id", id)
-    status = old.status if old.status == "open" else None
-    given = {"category": category, "content": content, "supersedes": old.id, "status": status}
+    cues = () if old.captured else old.cues  # those must stay on this machine
+    given = {"category": category, "content": content, "supersedes": old.id, "status": old.status, "cues": cues}
     draft = recording.Draft.of(view.config, given)
     if not old.superseded_by:
         (new,) = recording.record(transaction, [draft])

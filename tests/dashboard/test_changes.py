@@ -91,17 +91,40 @@ def test_a_correction_of_what_was_forgotten_meanwhile_hands_the_text_back(page, 
     assert memory.recent() == []
 
 
-def test_corrected_work_stays_open(page, url, memory):
-    type_correction(page, url, memory.record("Action", "Wirte the runbook", status="open"), "Write the runbook")
+def test_corrected_work_stays_open_and_keeps_its_cues(page, url, memory):
+    old = memory.record("Action", "Wirte the runbook", status="open", cues="rollback steps")
+    type_correction(page, url, old, "Write the runbook")
     press(page, "Save")
     expect(notice(page)).to_be_visible()
-    assert contents(memory.context().open) == ["Write the runbook"]
+    assert [(each.content, each.cues) for each in memory.context().open] == [("Write the runbook", old.cues)]
+
+
+def test_a_double_click_sends_a_form_once(page, url, old):
+    type_correction(page, url, old, "Deploy on Mondays")
+    page.locator("form[action$=correct]").evaluate("form => (form.requestSubmit(), form.requestSubmit())")
+    expect(notice(page)).to_have_text("Corrected.")
+    assert sum(asked.endswith("/correct") for asked in page.asked) == 1
+
+
+def test_the_forget_form_says_when_a_repeat_will_stay(page, url, memory, old):
+    memory.record("Decision", old.content)
+    page.goto(f"{url}event/{old.id}")
+    unfold(page, "Forget")
+    expect(page.get_by_text("still recall 1 other event that says exactly the same")).to_be_visible()
+
+
+def test_a_chain_with_two_current_versions_says_so(page, url, memory, old):
+    memory.record("Decision", "Deploy on Mondays", supersedes=old.id)
+    page.goto(f"{url}event/{old.id}")
+    expect(page.get_by_text("More than one")).to_have_count(0)
+    memory.record("Decision", "Deploy on Fridays", supersedes=old.id)
+    expect(page.get_by_text("More than one of these versions is current")).to_be_visible()
 
 
 def test_forgetting_a_correction_can_bring_back_the_original_and_can_be_undone(page, url, memory, old):
     new = memory.record("Decision", "Deploy on Mondays", supersedes=old.id)
     forget(page, url, new, "bring back the original")
-    expect(notice(page)).to_contain_text("agents recall this version again")
+    expect(notice(page)).to_contain_text("this version was brought back")
     assert contents(memory.recent()) == ["Deploy on Thursdays"]
     press(page, "Undo")
     expect(notice(page)).to_contain_text("Restored.")
@@ -150,12 +173,12 @@ def test_an_edit_changes_only_what_the_person_changed(page, url, memory):
     event = memory.record("Decision", "Deploy on Mondays", tags="ops", cues=["one", "two"])
     page.goto(f"{url}event/{event.id}")
     unfold(page, "Edit")
-    memory.update(event.id, cues="from an agent", importance=8)
-    page.get_by_label("Tags").fill("")
+    memory.update(event.id, tags=["ops", "agent"], cues="from an agent", importance=8)
+    page.get_by_label("Tags").fill("mine")
     press(page, "Apply")
     expect(notice(page)).to_have_text("Saved.")
     (saved,) = memory.read(event.id)
-    assert (saved.tags, saved.importance, saved.cues) == ((), 8, ("from an agent",))
+    assert (saved.tags, saved.importance, saved.cues) == (("mine", "agent"), 8, ("from an agent",))
 
 
 def restart(dashboard, start, *options):

@@ -63,6 +63,8 @@ def test_a_long_day_says_where_you_are_and_has_links_at_both_ends(page, url, mem
         expect(texts(page)).to_have_text([f"No. {number}" for number in range(first, last + 1)])
     page.goto(f"{url}day/2026-03-15?offset=100")
     expect(page.locator(".position").first).to_have_text("51–150 of 250")
+    page.goto(f"{url}day/2026-03-15?offset=500")
+    expect(page.locator(".empty")).to_have_text("The list does not reach this far.")
 
 
 def test_a_year_or_a_date_can_be_chosen(page, url, memory):
@@ -106,6 +108,33 @@ def test_a_tag_with_its_hash_and_a_project_in_another_case_find_the_same(page, u
         expect(texts(page)).to_have_count(2)
         page.get_by_label(field).fill(typed)
         expect(texts(page)).to_have_text(["Deploy on Tuesdays"])
+
+
+def test_every_page_takes_a_project_in_another_case_or_by_a_former_name(page, url, memory):
+    memory.record("Action", "Fix the till", project="larder", status="open")
+    memory.write_topic("till", "It jams", project="larder")
+    memory.rename_project("larder", "pantry")
+    for path in ("context?project=PANTRY", "topics?project=Larder", "open?project=larder"):
+        page.goto(url + path)
+        expect(page.get_by_label("Project")).to_have_value("pantry")
+        expect(page.locator("#live")).to_contain_text("till")
+
+
+def test_a_date_with_no_time_is_the_same_in_another_zone(page, url, memory, set_zone):
+    set_zone("Europe/Berlin")
+    memory.record("Action", "Oiled the gate", timestamp="2026-03-15")
+    page.goto(f"{url}search")
+    expect(page.locator(".when")).to_have_text("2026-03-15")
+    page.goto(url)
+    expect(page.locator(".when")).to_have_text("15 Mar")
+
+
+def test_the_switcher_keeps_a_day_that_was_chosen(page, url, memory):
+    for day in ("2026-03-15", "2026-03-16"):
+        memory.record("Action", day, project="shop", timestamp=day)
+    page.goto(f"{url}day/2026-03-15")
+    page.get_by_label("Project").select_option("shop")
+    expect(page).to_have_url(f"{url}day/2026-03-15?project=shop")
 
 
 def test_the_switcher_holds_from_page_to_page(page, url, memory):

@@ -16,6 +16,7 @@ MORE_LITERAL = [
     *("_private and __all__", "_id_", r"C:\work\_old\*.txt", r"\\server\share", r"^\d+\.\d+$", "a=1&copy;b &amp; c"),
     *(">= 5 workers", ">>> import os", "~/a and ~/b", "#", "-", "---", "```", "[](https://example.org)", "a[0](b)"),
     "| a | b |\n|---|---|\n| 1 | 2 | surplus |",
+    *("grep '*test*' .", 'find -name "*a*"', "# of users is 5"),
     "> " * 30 + "deep",
 ]
 MARKED_UP = {
@@ -25,6 +26,9 @@ MARKED_UP = {
     "**`a_b`**.": "<strong><code>a_b</code></strong>.",
     "**see __init__.py**": "<strong>see __init__.py</strong>",
     "*a* and ***b***": "<em>a</em> and <em><strong>b</strong></em>",
+    "# Plan": "<h4>Plan</h4>",
+    "## next steps": "<h4>next steps</h4>",
+    "def f():\n    return 1": '<span class="indent">    </span>return 1',
     "> quoted": "<blockquote>",
     "3. three\n7. seven": '<li value="7">',
     "+ added": '<ul class="plus">',
@@ -49,7 +53,7 @@ def test_real_markdown_is_rendered(text, wanted):
 
 
 def test_a_preview_is_one_line_without_markup():
-    assert preview("## Plan\n**Done:** `a`\nand b\n- c\n- d") == "Plan Done: a and b c d"
+    assert preview("## Plan\n**Done:** `a`\nand b\n- c\n- d") == "Plan Done: a and b - c - d"
 
 
 def test_paths_and_sums_are_shown_as_recorded_and_the_raw_text_can_be_seen(page, url, memory):

@@ -1,5 +1,6 @@
 """One event, and the forms that change it."""
 
+from collections.abc import Sequence
 from http import HTTPStatus
 from typing import Any
 
@@ -8,7 +9,7 @@ from session_memory.dashboard.answers import Address, Given, WebPage, problem
 from session_memory.domain.errors import SessionMemoryError, quoted
 from session_memory.domain.event import Event
 from session_memory.memory import Memory
-from session_memory.store import correcting, forgetting, taking_back
+from session_memory.store import correcting, forgetting, taking_back, updating
 from session_memory.store.view import View
 
 _OVERTAKEN = (
@@ -31,6 +32,7 @@ def event(memory: Memory, given: Given) -> WebPage:
             "after": lists.rows_of(view, after),
             "chain": lists.rows_of(view, view.browsing.corrections(found)),
             "originals": view.oldest_first(taking_back.current_again(view, [found.id])),
+            "repeats": [id for id in view.copies([found.id]) if id != found.id],
             "categories": view.config.categories,
         }
     return WebPage("event", values, address=Address(f"/event/{found.id}"))
@@ -54,9 +56,11 @@ def correct(memory: Memory, given: Given) -> WebPage | Address:
 def edit(memory: Memory, given: Given) -> WebPage | Address:
     """Change an event's tags, importance, cues or status, and show it again."""
     try:
-        changes = _changes(given)
-        if changes:
-            memory.update(given["id"], **changes)
+        with memory.transaction() as transaction:
+            stored = transaction.view.require("id", given["id"])
+            changes = _changes(given, stored)
+            if changes:
+                updating.update(transaction, [stored.id], updating.Update.of(changes))
     except SessionMemoryError as error:
         return _refused(memory, given, "edit", str(error))
     return Address(f"/event/{given['id']}", {"done": "edited"})
@@ -80,20 +84,37 @@ def forget(memory: Memory, given: Given) -> Address:
 
 
 def revive(memory: Memory, given: Given) -> Address:
-    """Make an event that was replaced current again."""
-    memory.update(given["id"], restore=True)
+    """Make an event that was replaced current again, with the repeats that were replaced along with it."""
+    with memory.view() as view:
+        found = view.require("id", given["id"])
+        chain = view.browsing.corrections(found)
+    repeats = [each for each in chain if (each.content, each.superseded_by) == (found.content, found.superseded_by)]
+    memory.update([each.id for each in repeats], restore=True)
     return Address(f"/event/{given['id']}", {"done": "revived"})
 
 
-def _changes(given: Given) -> dict[str, Any]:
-    """Only the fields that the person changed, since an agent may have changed the others while the form was open."""
+def _changes(given: Given, stored: Event) -> dict[str, Any]:
+    """Only what the person changed, since an agent may have changed the rest while the form was open."""
     typed = {
-        "tags": [tag.strip().removeprefix("#") for tag in given.get("tags", "").split(",")],
+        "tags": _merged(_tags(given.get("tags", "")), _tags(given.get("shown_tags", "")), stored.tags),
+        "cues": _merged(_cues(given.get("cues", "")), _cues(given.get("shown_cues", "")), stored.cues),
         "importance": given.get("importance"),
-        "cues": list(filter(str.strip, given.get("cues", "").splitlines())),
         "status": given.get("status"),
     }
     return {name: value for name, value in typed.items() if given.get(name) != given.get(f"shown_{name}")}
+
+
+def _merged(typed: list[str], shown: list[str], stored: Sequence[str]) -> list[str]:
+    """The list as it was typed, and whatever has been added to the stored one since the form was shown."""
+    return [*typed, *(item for item in stored if item not in shown and item.removeprefix("#") not in shown)]
+
+
+def _tags(text: str) -> list[str]:
+    return [tag.strip().removeprefix("#") for tag in text.split(",")]
+
+
+def _cues(text: str) -> list[str]:
+    return list(filter(str.strip, text.splitlines()))
 
 
 def _originals_wanted(view: View, found: Event | None, given: Given) -> list[str]:

@@ -48,7 +48,7 @@ def file(memory: Memory, given: Given) -> WebPage | Address:
 
 def _groups(view: View, about: Filter) -> list[Group]:
     open_work = replace(about, status="open")
-    recorded = replace(about, kinds=LISTED_KINDS, with_replaced=True, without=view.newest_ids(open_work))
+    recorded = replace(about, kinds=LISTED_KINDS, without=view.newest_ids(open_work)).with_history()
     return [
         Group("open", "Open work", open_work),
         Group("recorded", "Recorded", recorded),

@@ -18,7 +18,7 @@ _MOST_YEARS = 12  # links to them fit on one line; the date control reaches the 
 
 def day(memory: Memory, given: Given) -> WebPage:
     """Show one day's events, by default those of the last day on which something happened."""
-    happenings = replace(in_project(given), kinds=LISTED_KINDS, dated=True, with_replaced=True)
+    happenings = replace(in_project(given), kinds=LISTED_KINDS, dated=True).with_history()
     with memory.view() as view:
         browsing = view.browsing
         latest = browsing.day_before(happenings, date.today() + timedelta(days=1))

@@ -25,7 +25,9 @@ def open_work(memory: Memory, given: Given) -> WebPage:
 
 def finish(memory: Memory, given: Given) -> Address:
     """Mark a piece of work as done, and go back to the list."""
-    memory.update(given["id"], status="done")
+    (work,) = memory.update(given["id"], status="done")
+    if work.superseded_by:  # since the list was shown, and what replaced it may still be open
+        return Address(f"/event/{work.id}")
     return Address("/open", {"done": "finished", "about": given["id"]})
 
 

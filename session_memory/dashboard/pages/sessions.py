@@ -17,7 +17,7 @@ _MOST_FILES = 100  # more would bury the conversation, and each turn lists its o
 
 def sessions(memory: Memory, given: Given) -> WebPage:
     """List the sessions by what they were about. Those of a single command have a list of their own."""
-    wanted = replace(in_project(given), dated=True, with_replaced=True)
+    wanted = replace(in_project(given), dated=True).with_history()
     offset = lists.offset(given)
     with memory.view() as view:
         found = view.browsing.sessions(wanted, _SESSIONS, offset, single=bool(given.get("single")))
@@ -33,14 +33,11 @@ def sessions(memory: Memory, given: Given) -> WebPage:
 def session(memory: Memory, given: Given) -> WebPage:
     """Show one session's turns, events and summaries in their order, and the files that they name."""
     name = arguments.required_text("name", given.get("name"))
-    wanted = Filter(session=name, with_replaced=True)
+    wanted = Filter(session=name).with_history()
     with memory.view() as view:
         rows, span = lists.timeline(view, wanted, given)
         files = view.browsing.files(wanted, _MOST_FILES)
-        subject = _subject(view, name)
-    projects = {row.event.project for row in rows if row.event.files}
-    files_project = projects.pop() if len(projects) == 1 else None
-    values = {"rows": rows, "span": span, "subject": subject, "files": files, "files_project": files_project}
+        values = {"rows": rows, "span": span, "files": files, "subject": _subject(view, name)}
     return WebPage("session", values, address=Address("/session", {"name": name, **span.pinned}))
 
 

@@ -2,14 +2,13 @@
 
 from session_memory.dashboard import lists
 from session_memory.dashboard.answers import Given, WebPage, in_project, missing
-from session_memory.domain.arguments import caseless
 from session_memory.memory import Memory
 
 
 def topics(memory: Memory, given: Given) -> WebPage:
     """List the topics."""
-    projects = set(map(caseless, in_project(given).projects))
-    found = [each for each in memory.topics() if not projects or caseless(each.project or "") in projects]
+    projects = in_project(given).projects
+    found = [each for each in memory.topics() if not projects or each.project in projects]
     return WebPage("topics", {"topics": found})
 
 

@@ -72,22 +72,39 @@ for (const form of document.querySelectorAll("form[data-instant]")) {
   });
 }
 
-const checkedForms = new Set();
+let isSending = false;
+addEventListener("pageshow", () => (isSending = false));
+
 // A form that is sent to a dashboard which has gone would leave the page, and with it the text.
 document.addEventListener("submit", async (event) => {
   const form = event.target;
-  if (form.method !== "post" || checkedForms.has(form)) return;
+  if (form.method !== "post") return;
   event.preventDefault();
+  if (isSending) return;
+  isSending = true;
   try {
     await serverState();
-    checkedForms.add(form);
-    form.requestSubmit(event.submitter);
-    checkedForms.delete(form);
   } catch {
+    isSending = false;
     byId("offline").hidden = false;
     if (!form.querySelector(".unsent")) form.append(byId("unsent").content.cloneNode(true));
+    return;
   }
+  sessionStorage.setItem(location.pathname, scrollY);
+  const action = form.action;
+  form.action = event.submitter?.getAttribute("formaction") ?? action; // `submit` knows of no button
+  form.submit();
+  form.action = action;
 });
+
+// By the second click of a double click, the next row may have come under the pointer.
+document.addEventListener("click", (event) => {
+  if (event.detail > 1 && event.target.closest("form[method=post] button")) event.preventDefault();
+});
+
+// Whoever works down a list goes on where they were.
+if (byId("outcome") && !location.pathname.includes("/event/")) scrollTo(0, sessionStorage.getItem(location.pathname));
+sessionStorage.clear();
 
 // A phone shows only part of the year.
 const shownDay = document.querySelector(".calendar [aria-current]");
