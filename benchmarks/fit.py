@@ -48,7 +48,7 @@ def cases_of(data: DataSet, *, with_cues: bool) -> Iterator[Case]:
         root = Path(folder).resolve() / "workspace"
         os.environ["SESSION_MEMORY_CACHE"] = str(root.parent / "cache")
         ids = _record(root, data, with_cues=with_cues)
-        cache = Cache(Workspace(root), cache_folder(root), fetch_model=False)
+        cache = Cache(Workspace(root), cache_folder(root), background=False)
         cache.refresh()
         catalog = cache.catalog
         search = Search(catalog, cache.search.words(), cache.search.vectors(), catalog["first"], catalog["first"])

@@ -1,6 +1,6 @@
 """The other ids by which a stored link may know a row, since a hand-typed entry's id follows its text."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ from session_memory.catalog.columns import text_key
 from session_memory.catalog.table import Mask, Table
 from session_memory.journal.entry import Entry
 
-ALIAS_COLUMNS = {
+_COLUMNS = {
     "key": "i8",  # a hash of the other id
     "row": "i4",
     "shorter": "?",  # it is the id of a shorter text, and not of the same text read differently
@@ -28,8 +28,8 @@ class Alias(NamedTuple):
 class Aliases:
     """A table, because a note has several for each of its lines and hardly any is ever asked for."""
 
-    def __init__(self, columns: Mapping[str, NDArray[Any]] | None = None) -> None:
-        self._table = Table(columns or {name: np.zeros(0, kind) for name, kind in ALIAS_COLUMNS.items()})
+    def __init__(self, saved: Table | None = None) -> None:
+        self._table = saved or Table.empty(_COLUMNS)
 
     def __len__(self) -> int:
         return len(self._table)
@@ -41,7 +41,7 @@ class Aliases:
             found += [(text_key(id), row, False) for id in entry.former_ids]
             found += [(text_key(id), row, True) for id in entry.shorter_ids]
         if found:
-            self._table.append(len(found), dict(zip(ALIAS_COLUMNS, zip(*found, strict=True), strict=True)))
+            self._table.append(len(found), dict(zip(_COLUMNS, zip(*found, strict=True), strict=True)))
 
     def move(self, old_row: int, new_row: int) -> None:
         """Give a row's other ids to the row that takes its place."""
@@ -61,6 +61,6 @@ class Aliases:
     def columns(self, kept: Mask) -> dict[str, NDArray[Any]]:
         """Return the table as it would be if the catalog had only the `kept` rows."""
         is_kept = kept[self._table["row"]]
-        columns = {name: self._table[name][is_kept] for name in ALIAS_COLUMNS}
-        columns["row"] = (np.cumsum(kept) - 1)[columns["row"]].astype(ALIAS_COLUMNS["row"])
+        columns = {name: self._table[name][is_kept] for name in _COLUMNS}
+        columns["row"] = (np.cumsum(kept) - 1)[columns["row"]].astype(_COLUMNS["row"])
         return columns

@@ -1,5 +1,6 @@
 """Every entry of the workspace as a row: columns to filter and rank by, and the event itself."""
 
+import itertools
 import json
 import posixpath
 from collections.abc import Callable, Iterable, Mapping
@@ -10,16 +11,19 @@ from numpy.typing import NDArray
 
 from session_memory.catalog import columns
 from session_memory.catalog.aliases import Aliases
+from session_memory.catalog.ids import Ids, RowOf
 from session_memory.catalog.links import LinkGraph, Links
+from session_memory.catalog.records import Records
 from session_memory.catalog.table import NO_ROW, Mask, Rows, Table
 from session_memory.domain.amendment import Fields, amended, stand_in
-from session_memory.domain.event import Event, from_fields, new_id, to_fields
+from session_memory.domain.event import Event, file_of, from_fields, new_id, to_fields
 from session_memory.domain.projects import Projects
 from session_memory.journal.days import JOURNAL_FOLDERS, PROJECTS_FOLDER, PRUNED_FOLDERS, DayFile
 from session_memory.journal.entry import Entry
-from session_memory.journal.follower import Follower
+from session_memory.journal.follower import Change, Follower
 
 _SESSION_BITS = 32  # the low bits of a conversation's number, as wide as a label's code
+_ADDED_AT_ONCE = 2_000  # rows; their values take much memory until they are in the columns
 
 
 class Catalog:
@@ -31,10 +35,11 @@ class Catalog:
     Attributes:
         instance: A random id that tells this catalog from one loaded later, whose rows are numbered otherwise.
         follower: Knows how far each file has been read.
+        is_partial: Whether it was given only some of the files. What rests on an entry that it lacks is then hidden.
         change_count: How many times a row came or went.
         labels: For each column of labels, the code of each label.
         ids: Each row's id.
-        records: Each row's event as JSON, which takes a fifth of the memory that `Event` objects would.
+        records: Each row's event as JSON.
         links: The links of those rows that have any, as they are stored.
         amended: For each row of an amended event, the new values that its columns were made from.
         aliases: The other ids that rows go by.
@@ -43,19 +48,20 @@ class Catalog:
         projects: What each project is called now. The column `project` keeps the names as they are stored.
     """
 
-    def __init__(self, follower: Follower) -> None:
+    def __init__(self, follower: Follower, table: Table | None = None, ids: Ids | None = None) -> None:
         self.instance = new_id()
         self.follower = follower
+        self.is_partial = False
         self.change_count = 0
-        self.table = Table({name: np.zeros(0, kind) for name, kind in columns.COLUMNS.items()})
+        self.table = table or Table.empty(columns.COLUMNS)
         self.labels: dict[str, dict[str, int]] = {name: {"": 0} for name in columns.LABELS}
-        self.ids: list[str] = []
-        self.records: list[bytes] = []
+        self.ids = ids or Ids()
+        self.records = Records()
         self.links: dict[int, Links] = {}
         self.amended: dict[int, Fields] = {}
         self.aliases = Aliases()
-        self.row_of: dict[str, int] = {}
-        self.graph = LinkGraph({}, [], {}, [])
+        self.row_of = RowOf(self.ids, self.table)
+        self.graph = LinkGraph({}, self.ids, self.row_of, [])
         self.projects = Projects()
         self._followed_fields: Mapping[str, Fields] = {}
 
@@ -79,7 +85,7 @@ class Catalog:
 
     def rows_of(self, ids: Iterable[str]) -> list[int]:
         """Return the rows of those ids that are here."""
-        return [self.row_of[id] for id in ids if id in self.row_of]
+        return [row for row in map(self.row_of.get, ids) if row is not None]
 
     def current_id(self, id: str) -> str:
         """Return the id of the entry that was once read under this one, or else the id itself."""
@@ -114,55 +120,69 @@ class Catalog:
         return numbers
 
     def refresh(self, *, scan: bool = False) -> None:
-        """Take in what changed in the files. With `scan`, look at every file now and not only once a second.
+        """Take in what changed in the files. With `scan`, look at every file now and not only once a second."""
+        self.take_in(self.follower.changes(scan=scan))
+
+    def take_in(self, changes: Iterable[Change]) -> None:
+        """Bring the rows up to date with what the follower reports.
 
         If this raises, the follower may be ahead of the rows, and the catalog must be dropped.
         """
         start = len(self)
         alias_count = len(self.aliases)
-        removed = 0
+        ended: list[int] = []
         changed_files = []
         projects_changed = False
-        for change in self.follower.changes(scan=scan):
+        for change in changes:
+            is_known = change.name in self.labels["file"]
             file = self._code("file", change.name)
             changed_files.append(file)
             projects_changed |= _is_of_projects(change.name)
             entries = self._known_links(file) if change.is_shut else change.entries
             new = {_record(entry.event): entry for entry in entries}
-            if not change.appended:
-                removed += self._keep_unchanged(file, new)
+            if is_known and not change.appended:
+                ended += self._keep_unchanged(file, new)
             self._add(change.name, new)
 
-        if len(self) > start:
-            self._mark_repeats(self["content"][start:])
         if changed_files:
             may_be_named = len(self.aliases) > alias_count and bool(self.links)
-            self.link_rows(0 if removed or may_be_named else start, np.isin(self["file"], changed_files, kind="sort"))
+            self._link_rows(start, ended, changed_files, links_changed=may_be_named)
             self._follow_amendments()
         if projects_changed:
             self.read_projects()
-        self.change_count += len(self) - start + removed
+        self.change_count += len(self) - start + len(ended)
 
     def read_projects(self) -> None:
         """Work out `projects` from the rows."""
         rows = np.flatnonzero(self["alive"] & self.where("file", _is_of_projects))
         self.projects = Projects(map(self.stored, rows))
 
-    def link_rows(self, start: int, changed: Mask) -> None:
-        """Work out the ids and links of the rows from `start` on, and the neighbours among the `changed` rows."""
-        rows = (start + np.flatnonzero(self["alive"][start:])).tolist()
-        if start and any(self.ids[row] in self.row_of for row in rows):  # a new copy may be the one that counts
-            self.link_rows(0, changed)
-            return
-        if start == 0:
-            self.row_of = {}
-        self._choose_copies(rows)
-        self["first"][start:] = False
-        self["first"][[self.row_of[self.ids[row]] for row in rows]] = True
+    def read_links(self) -> None:
+        """Work out `graph` from the links."""
+        links = {row: self._without_guesses(each) if each.author else each for row, each in self.links.items()}
+        aliases = []
+        if len(self.aliases) and links:
+            named = {id for each in links.values() for id in each.named}
+            found = self.aliases.find(named, self["first"])
+            # While the shorter text itself is still there, the link means that one.
+            aliases = [alias for alias in found if not (alias.is_shorter and alias.id in self.row_of)]
+        self.graph = LinkGraph(links, self.ids, self.row_of, self["time"], aliases, is_partial=self.is_partial)
 
-        if start == 0 or any(row in self.links or self.ids[row] in self.graph.named for row in rows):
-            self.graph = self._link_graph()
-        self._join_neighbours(np.flatnonzero(changed & self["alive"]))
+    def _link_rows(self, start: int, ended: list[int], files: list[int], *, links_changed: bool = False) -> None:
+        """Work out what depends on other rows, now that those from `start` on have come and the `ended` have gone."""
+        self["first"][start:] = self["alive"][start:]
+        for row in itertools.chain(ended, range(start, len(self))):
+            id = self.ids[row]
+            copies = self.ids.rows(id)
+            if len(copies) > 1:
+                self._choose_copy(copies)
+            if len(copies) > 1 or row in self.links or id in self.graph.named:
+                links_changed = True
+        if links_changed or ended:
+            self.read_links()
+        if len(self) > start:
+            self._mark_repeats(self["content"][start:])
+        self._join_neighbours(np.flatnonzero(np.isin(self["file"], files, kind="sort") & self["alive"]))
 
     def _follow_amendments(self) -> None:
         """Give a new row to each event whose columns are not what its amendments now say."""
@@ -174,8 +194,7 @@ class Catalog:
         if stale:
             start = len(self)
             self._renew(stale, wanted)
-            self._mark_repeats(self["content"][start:])
-            self.link_rows(start, np.isin(self["file"], self["file"][stale], kind="sort"))
+            self._link_rows(start, stale, self["file"][stale].tolist())
         self._followed_fields = self.graph.amendments.fields  # not `wanted`: new rows bring a new graph
 
     def _renew(self, rows: list[int], wanted: Mapping[str, Fields]) -> None:
@@ -191,31 +210,15 @@ class Catalog:
             values.append(self._note(files[self["file"][row]], self.records[row], event))
             self.aliases.move(row, new_row)
             self._end(row)
-            if self.row_of[id] == row:
-                del self.row_of[id]
         self._append(values)
 
-    def _choose_copies(self, rows: list[int]) -> None:
+    def _choose_copy(self, copies: tuple[int, ...]) -> None:
         """Of the rows with one id, a day file's counts before that of any copy which a person or a program made."""
-        is_copy = None
-        for row in rows:
-            chosen = self.row_of.setdefault(self.ids[row], row)
-            if chosen == row:
-                continue
-            if is_copy is None:
-                is_copy = ~self.where("file", _is_day_file)
-            if is_copy[chosen] and not is_copy[row]:
-                self.row_of[self.ids[row]] = row
-
-    def _link_graph(self) -> LinkGraph:
-        links = {row: self._without_guesses(each) if each.author else each for row, each in self.links.items()}
-        aliases = []
-        if len(self.aliases):
-            named = {id for each in links.values() for id in each.named}
-            found = self.aliases.find(named, self["first"])
-            # While the shorter text itself is still there, the link means that one.
-            aliases = [alias for alias in found if not (alias.is_shorter and alias.id in self.row_of)]
-        return LinkGraph(links, self.ids, self.row_of, self["time"], aliases)
+        alive = [row for row in copies if self["alive"][row]]
+        self["first"][alive] = False
+        if len(alive) > 1:
+            alive.sort(key=lambda row: not _is_day_file(file_of(self.stored(row))))
+        self["first"][alive[:1]] = True
 
     def _without_guesses(self, links: Links) -> Links:
         """Nothing rests on another member's private event. If it did, citing an id would show whether there is one."""
@@ -235,28 +238,28 @@ class Catalog:
         stand_ins = filter(None, map(stand_in, map(self.stored, rows)))
         return [Entry(event, range(0)) for event in stand_ins]
 
-    def _keep_unchanged(self, file: int, new: dict[bytes, Entry]) -> int:
-        """Take out of `new` what the file's rows hold already, end its other rows, and return how many those were."""
+    def _keep_unchanged(self, file: int, new: dict[bytes, Entry]) -> list[int]:
+        """Take out of `new` what the file's rows hold already, and end and return its other rows."""
         # Unchanged events keep their rows, so that a log that another agent appends to costs little.
-        removed = 0
+        ended = []
         for row in np.flatnonzero(self["alive"] & (self["file"] == file)).tolist():
-            if self.records[row] in new:
-                del new[self.records[row]]
-            else:
+            if new.pop(self.records[row], None) is None:
                 self._end(row)
-                removed += 1
-        return removed
+                ended.append(row)
+        return ended
 
     def _end(self, row: int) -> None:
         self["alive"][row] = False
         self["first"][row] = False
-        self.records[row] = b""
+        self.records.drop(row)
         self.links.pop(row, None)
         self.amended.pop(row, None)
 
     def _add(self, file: str, entries: dict[bytes, Entry]) -> None:
-        self.aliases.add(len(self), entries.values())
-        self._append([self._note(file, record, entry.event) for record, entry in entries.items()])
+        waiting = iter(entries.items())
+        while some := dict(itertools.islice(waiting, _ADDED_AT_ONCE)):
+            self.aliases.add(len(self), some.values())
+            self._append([self._note(file, record, entry.event) for record, entry in some.items()])
 
     def _note(self, file: str, record: bytes, event: Event) -> dict[str, int]:
         """Keep the id, record and links of the next row, and return the values of its columns, for `_append`."""

@@ -8,6 +8,7 @@ import numpy as np
 
 from session_memory.catalog.aliases import Alias
 from session_memory.catalog.amendments import Amending, Amendments
+from session_memory.catalog.ids import Ids, RowOf
 from session_memory.catalog.table import NO_ROW, Rows
 from session_memory.domain.amendment import Amendment
 from session_memory.domain.event import QUOTED_EVENT, Event, cited_ids
@@ -122,10 +123,12 @@ class LinkGraph:
     def __init__(
         self,
         links: Mapping[int, Links],
-        ids: Sequence[str],
-        row_of: Mapping[str, int],
+        ids: Ids,
+        row_of: RowOf,
         time: Sequence[int] | Rows,
         aliases: Sequence[Alias] = (),
+        *,
+        is_partial: bool = False,
     ) -> None:
         self.renamed: dict[str, list[str]] = {}
         self.grown: set[str] = set()
@@ -150,7 +153,9 @@ class LinkGraph:
         self._take_later_links(row_of, time)
 
         self.superseded_by = {id: each[-1].successor for id, each in self.successions.items()}
-        self.forgotten = self.with_derived(self.retractions)
+        # An entry that was not read may be forgotten, or rest on one that is.
+        unread = {id for each in links.values() for id in each.sources if id not in row_of} if is_partial else set()
+        self.forgotten = self.with_derived([*self.retractions, *unread])
         self.grown = set(filter(self.is_gone, self.grown))
         self.purged -= self.grown  # the lines that were added since were never purged
         self.purged.update(each.id for each in amending if each.amendment.target in self.purged)
@@ -158,7 +163,7 @@ class LinkGraph:
 
         successions = [(row_of[id], each) for id, some in self.successions.items() if id in row_of for each in some]
         self.superseded_rows = _array(row for row, _ in successions)
-        self.successor_rows = _array(row_of.get(each.successor, NO_ROW) for _, each in successions)
+        self.successor_rows = _array(_row_or_none(row_of, each.successor) for _, each in successions)
         self.superseded_since = _array(each.since for _, each in successions)
         self.forgotten_rows = _array(row_of[id] for id in self.forgotten if id in row_of)
         self.outdated_rows = _array(row for row, each in links.items() if self._is_outdated(each))
@@ -212,7 +217,7 @@ class LinkGraph:
             if not any(is_undone(carrier, id) for carrier in carriers):
                 self.successions.setdefault(id, []).append(Succession(entry, time, entry, time))
 
-    def _take_later_links(self, row_of: Mapping[str, int], time: Sequence[int] | Rows) -> None:
+    def _take_later_links(self, row_of: RowOf, time: Sequence[int] | Rows) -> None:
         """Note the successors that amendments gave. Of links that together make a loop, the last is dropped."""
         counting = [(standing[-1], target) for target, standing in self.amendments.links.items()]
         has_predecessor = {each.successor for some in self.successions.values() for each in some}
@@ -228,9 +233,7 @@ class LinkGraph:
             successions.sort(key=lambda each: each.entry_time)
             has_predecessor.add(successor)
 
-    def _with_aliases(
-        self, links: Mapping[int, Links], ids: Sequence[str], aliases: Sequence[Alias]
-    ) -> dict[int, Links]:
+    def _with_aliases(self, links: Mapping[int, Links], ids: Ids, aliases: Sequence[Alias]) -> dict[int, Links]:
         targets = {id for each in links.values() for id in each.targets}
         for alias in aliases:
             self.renamed.setdefault(alias.id, []).append(ids[alias.row])
@@ -239,7 +242,7 @@ class LinkGraph:
         self.grown = {ids[alias.row] for alias in hidden} - surely - targets
         return {row: each.with_ids(self.renamed) for row, each in links.items()}
 
-    def _hand_back_to_former_ids(self, row_of: Mapping[str, int]) -> None:
+    def _hand_back_to_former_ids(self, row_of: RowOf) -> None:
         """A statement that cites a former id falls with the entry, by whichever id that is hidden."""
         for former, current in self.renamed.items():
             if former in row_of:
@@ -256,6 +259,11 @@ class LinkGraph:
         if any(map(self.is_gone, links.quotes)):
             return True
         return bool(links.cites) and all(map(self.is_gone, links.cites))
+
+
+def _row_or_none(row_of: RowOf, id: str) -> int:
+    row = row_of.get(id)
+    return NO_ROW if row is None else row
 
 
 def _array(values: Iterable[int]) -> Rows:

@@ -1,80 +1,87 @@
 """The catalog and its follower's positions in one file, so that a new process reads only what changed since."""
 
-import contextlib
-import io
-import json
-import logging
 import time
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from session_memory.catalog.aliases import ALIAS_COLUMNS, Aliases
+from session_memory.catalog import ids, mapped
+from session_memory.catalog.aliases import Aliases
 from session_memory.catalog.catalog import Catalog
 from session_memory.catalog.columns import COLUMNS, LABELS, text_key
 from session_memory.catalog.links import Links
-from session_memory.catalog.table import Rows, Table
+from session_memory.catalog.mapped import Columns, MappedFile
+from session_memory.catalog.records import Records
+from session_memory.catalog.table import NO_ROW, Rows
 from session_memory.journal.follower import Follower, Position
 from session_memory.journal.workspace import Workspace
-from session_memory.system.files import replace_file
 
-_VERSION = 7  # raise it when the reader or the columns change
-_log = logging.getLogger(__name__)
+_VERSION = 8  # raise it when the reader or the columns change
 
 
-def load(folder: Path, workspace: Workspace) -> Catalog:
-    """Return the catalog that was saved in a cache folder, or else an empty one, which its first refresh fills."""
-    path = _path(folder)
-    try:
-        file = path.open("rb")
-    except OSError as error:
-        _log.debug("There is no saved catalog to start from: %s", error)
+class Packed(NamedTuple):
+    """A copy of all that a snapshot holds, which can be written while the catalog changes."""
+
+    tables: dict[str, Columns]
+    ids: NDArray[np.bytes_]
+    notes: dict[str, Any]
+
+
+def find(folder: Path) -> MappedFile:
+    """Open the snapshot in a cache folder. It holds nothing if there is none."""
+    return MappedFile(_path(folder))
+
+
+def load(saved: MappedFile, workspace: Workspace) -> Catalog:
+    """Return the catalog of a snapshot, or else an empty one, which its first refresh fills."""
+    if not saved.tables:
         return Catalog(Follower(workspace, {}))
-    try:
-        with file:
-            catalog = _unpack(_read_arrays(file), workspace)
-    except Exception as error:  # noqa: BLE001 - zipfile, numpy and json raise many kinds for a damaged file
-        # Only the error's kind is logged, since its message may quote the file, and with it recorded text.
-        _log.warning("%s is damaged (%s), so the journal is read again.", path, type(error).__name__)
-        with contextlib.suppress(OSError):  # then the next start only says the same
-            path.unlink()
-        return Catalog(Follower(workspace, {}))
-    _log.debug("Loaded %d entries from %s.", len(catalog), path)
+    tables, notes = saved.tables, saved.notes
+    positions = {}
+    for name, (signature, *rest) in notes["positions"].items():
+        positions[name] = Position(tuple(signature) if signature else None, *rest)
+
+    catalog = Catalog(Follower(workspace, positions), tables["columns"], ids.Ids(tables["ids"]))
+    catalog.records = Records(tables["text"], tables["edges"])
+    catalog.aliases = Aliases(tables["aliases"])
+    for name in LABELS:
+        catalog.labels[name] = {label: code for code, label in enumerate(notes["labels"][name])}
+    catalog.links = {row: Links.from_json(links) for row, links in notes["links"]}
+    catalog.amended = dict(notes["amended"])
+    catalog.read_links()
+    catalog.read_projects()
     return catalog
 
 
-def pack(catalog: Catalog) -> bytes:
-    """Return a snapshot's bytes. Only live rows and their labels go in, since erased text must leave no trace."""
+def pack(catalog: Catalog) -> Packed:
+    """Copy what a snapshot needs. Only live rows and their labels go in, since erased text must leave no trace."""
     rows = np.flatnonzero(catalog["alive"])
     columns = {name: catalog[name][rows] for name in COLUMNS}
+    new_numbers = np.append(np.cumsum(catalog["alive"]) - 1, NO_ROW)  # `NO_ROW` picks the last
+    for name in ("before", "after"):
+        columns[name] = new_numbers[columns[name]].astype(COLUMNS[name])
     labels = {}
     for name in LABELS:
-        all_labels = list(catalog.labels[name])
-        used_codes = np.union1d([0], columns[name])
-        labels[name] = [all_labels[code] for code in used_codes]
-        columns[name] = np.searchsorted(used_codes, columns[name]).astype(COLUMNS[name])
-    head = {
+        labels[name], columns[name] = _used_labels(list(catalog.labels[name]), columns[name])
+
+    text, edges = catalog.records.columns(rows)
+    tables: dict[str, Columns] = {"columns": columns, "text": text, "edges": edges}
+    tables["aliases"] = catalog.aliases.columns(catalog["alive"])
+    notes = {
         "labels": labels,
-        "positions": catalog.follower.positions,
-        "ids": [catalog.ids[row] for row in rows.tolist()],
-        "links": _renumbered(catalog.links, rows),
-        "amended": _renumbered(catalog.amended, rows),
+        "positions": dict(catalog.follower.positions),
+        "links": _renumbered(catalog.links, new_numbers),
+        "amended": _renumbered(catalog.amended, new_numbers),
     }
-    records = [catalog.records[row] for row in rows.tolist()]
-    lines = b"\n".join([json.dumps(head).encode(), *records])
-
-    arrays: dict[str, Any] = {f"{name}_column": column for name, column in columns.items()}
-    arrays |= {f"{name}_alias": column for name, column in catalog.aliases.columns(catalog["alive"]).items()}
-    packed = io.BytesIO()
-    np.savez(packed, lines=np.frombuffer(lines, np.uint8), **arrays)
-    return packed.getvalue()
+    return Packed(tables, catalog.ids.of(rows), notes)
 
 
-def write(folder: Path, packed: bytes) -> None:
+def write(folder: Path, packed: Packed) -> None:
     """Put a packed snapshot in a cache folder, in place of those of earlier versions. Hold the cache's lock."""
-    replace_file(_path(folder), packed, durable=False)
+    mapped.write(_path(folder), {**packed.tables, "ids": ids.columns_of(packed.ids)}, packed.notes)
     for version in range(_VERSION):
         for path in folder.glob(f"catalog-{version}-*"):
             path.unlink(missing_ok=True)
@@ -86,42 +93,20 @@ def delete(folder: Path) -> None:
         path.unlink(missing_ok=True)
 
 
-def _renumbered(by_row: Mapping[int, object], kept: Rows) -> list[tuple[int, object]]:
-    """Pair each value with the number that its row has once only the `kept` rows are left."""
-    numbers = np.searchsorted(kept, list(by_row)).tolist()
-    return list(zip(numbers, by_row.values(), strict=True))
+def _used_labels(labels: list[str], codes: NDArray[np.int32]) -> tuple[list[str], NDArray[np.int32]]:
+    """Return the labels that a column uses, and the column with their new codes."""
+    is_used = np.zeros(len(labels), bool)
+    is_used[0] = True
+    is_used[codes] = True
+    new_codes = (np.cumsum(is_used) - 1).astype(codes.dtype)
+    return [labels[code] for code in np.flatnonzero(is_used).tolist()], new_codes[codes]
+
+
+def _renumbered(by_row: Mapping[int, object], new_numbers: Rows) -> list[tuple[int, object]]:
+    return list(zip(new_numbers[list(by_row)].tolist(), by_row.values(), strict=True))
 
 
 def _path(folder: Path) -> Path:
     # A hand-typed time has no offset, so what it means depends on the reader's zone.
     zone = text_key(repr((time.tzname, time.timezone, time.altzone))) & 0xFFFF
-    return folder / f"catalog-{_VERSION}-{zone:04x}.npz"
-
-
-def _read_arrays(file: BinaryIO) -> dict[str, Any]:
-    with np.load(file) as archive:
-        arrays = {name: archive[f"{name}_column"] for name in COLUMNS}
-        arrays["aliases"] = {name: archive[f"{name}_alias"] for name in ALIAS_COLUMNS}
-        arrays["lines"] = archive["lines"].tobytes()
-    return arrays
-
-
-def _unpack(arrays: dict[str, Any], workspace: Workspace) -> Catalog:
-    first_line, *records = arrays.pop("lines").split(b"\n")
-    head = json.loads(first_line)
-    positions = {}
-    for name, (signature, *rest) in head["positions"].items():
-        positions[name] = Position(tuple(signature) if signature else None, *rest)
-
-    catalog = Catalog(Follower(workspace, positions))
-    catalog.aliases = Aliases(arrays.pop("aliases"))
-    catalog.table = Table(arrays)
-    catalog.records = records
-    catalog.ids = head["ids"]
-    for name in LABELS:
-        catalog.labels[name] = {label: code for code, label in enumerate(head["labels"][name])}
-    catalog.links = {row: Links.from_json(links) for row, links in head["links"]}
-    catalog.amended = dict(head["amended"])
-    catalog.link_rows(0, catalog["alive"])
-    catalog.read_projects()
-    return catalog
+    return folder / f"catalog-{_VERSION}-{zone:04x}.map"

@@ -17,17 +17,28 @@ _LEAST_GROWTH = 64  # rows, for a table so small that a quarter is nothing
 
 
 class Table:
-    """Columns by name. `table[name]` is the column itself, so writing to it changes the table."""
+    """Columns by name. `table[name]` is the column itself, so writing to it changes the table.
 
-    def __init__(self, columns: Mapping[str, NDArray[Any]]) -> None:
+    With a `length`, the rest of each column is room to grow.
+    """
+
+    def __init__(self, columns: Mapping[str, NDArray[Any]], length: int | None = None) -> None:
         self._columns = dict(columns)
-        self._length = len(next(iter(columns.values())))
+        self._length = len(next(iter(columns.values()))) if length is None else length
+        self._filled: dict[str, NDArray[Any]] = {}  # the columns without their room, since slicing each time adds up
+
+    @classmethod
+    def empty(cls, kinds: Mapping[str, str]) -> "Table":
+        """Return a table with no rows, whose columns have these numpy types."""
+        return cls({name: np.zeros(0, kind) for name, kind in kinds.items()})
 
     def __len__(self) -> int:
         return self._length
 
     def __getitem__(self, name: str) -> NDArray[Any]:
-        return self._columns[name][: self._length]
+        if name not in self._filled:
+            self._filled[name] = self._columns[name][: self._length]
+        return self._filled[name]
 
     def append(self, count: int, values: Mapping[str, ArrayLike]) -> None:
         """Add `count` rows. A column that is not among `values` gets zeros."""
@@ -37,6 +48,7 @@ class Table:
                 self._grow(name, end + end // _GROWTH_DIVISOR + _LEAST_GROWTH)
             self._columns[name][self._length : end] = values.get(name, 0)
         self._length = end
+        self._filled = {}
 
     def _grow(self, name: str, capacity: int) -> None:
         column = self[name]
@@ -45,7 +57,7 @@ class Table:
         self._columns[name] = grown
 
 
-def runs(starts: Rows, lengths: Rows) -> Rows:
+def runs(starts: NDArray[np.integer[Any]], lengths: NDArray[np.integer[Any]]) -> Rows:
     """Spell out runs of numbers in one array: starts 10 and 20 with lengths 2 and 3 give 10, 11, 20, 21, 22."""
     places = np.cumsum(lengths) - lengths
     shifts: Rows = np.repeat(starts - places, lengths)

@@ -9,7 +9,7 @@ import logging
 import os
 import stat
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from session_memory.domain import times
@@ -118,13 +118,40 @@ class Follower:
         announced = self._take_announcements()
         if scan or announced is None or self._is_scan_due():
             started = time.monotonic()
-            names = self._differing(self._scan())
-            yield from self._read_all(names.union(announced or ()))
+            names = self._differing(self.scan())
+            yield from self.read(names.union(announced or ()))
             self._scanned_at = started
             # Whatever was moved or written during the scan.
             announced = self._take_announcements()
         if announced:
-            yield from self._read_all(announced)
+            yield from self.read(announced)
+
+    def scan(self) -> dict[str, Signature]:
+        """Return the signature of every searched file, and note the folders that cannot be read."""
+        found: dict[str, Signature] = {}
+        self._folder_problems = []
+        self._skipped = []
+        folders = list(SEARCHED_FOLDERS)
+        for folder in folders:  # grows as subfolders are found
+            try:
+                self._scan_folder(folder, found, folders)
+            except (FileNotFoundError, NotADirectoryError):
+                continue
+            except OSError as error:
+                self._folder_problems.append(f"{folder}/ cannot be read: {error.strerror}.")
+            except StorageError as error:
+                self._folder_problems.append(str(error))
+        memory_file = self._workspace.root / MEMORY_FILE
+        if os.path.lexists(memory_file):
+            found[MEMORY_FILE] = _signature_at(str(memory_file))
+        return found
+
+    def read(self, names: Iterable[str]) -> Iterator[Change]:
+        """Yield a change for each of these files that differs from its position, and move that position on."""
+        for name in sorted(names):
+            change = self._read(name)
+            if change is not None:
+                yield change
 
     def _is_scan_due(self) -> bool:
         return abs(time.monotonic() - self._scanned_at) >= _SCAN_SECONDS
@@ -152,26 +179,6 @@ class Follower:
         names = map(os.fsdecode, data.splitlines())
         return {name for name in names if _is_searched(name)}
 
-    def _scan(self) -> dict[str, Signature]:
-        """Return the signature of every searched file, and note the folders that cannot be read."""
-        found: dict[str, Signature] = {}
-        self._folder_problems = []
-        self._skipped = []
-        folders = list(SEARCHED_FOLDERS)
-        for folder in folders:  # grows as subfolders are found
-            try:
-                self._scan_folder(folder, found, folders)
-            except (FileNotFoundError, NotADirectoryError):
-                continue
-            except OSError as error:
-                self._folder_problems.append(f"{folder}/ cannot be read: {error.strerror}.")
-            except StorageError as error:
-                self._folder_problems.append(str(error))
-        memory_file = self._workspace.root / MEMORY_FILE
-        if os.path.lexists(memory_file):
-            found[MEMORY_FILE] = _signature_at(str(memory_file))
-        return found
-
     def _scan_folder(self, folder: str, found: dict[str, Signature], folders: list[str]) -> None:
         """Add a folder's files to `found` and its subfolders to `folders`."""
         with os.scandir(self._workspace.path(folder)) as listing:
@@ -194,12 +201,6 @@ class Follower:
             if position is None or position.signature != current:
                 names.add(name)
         return names
-
-    def _read_all(self, names: set[str]) -> Iterator[Change]:
-        for name in sorted(names):
-            change = self._read(name)
-            if change is not None:
-                yield change
 
     def _read(self, name: str) -> Change | None:
         """Read one file and move its position on. Return None if its events are as they were."""

@@ -1,4 +1,4 @@
-"""Finding which ids some day files hold or retract, by their bytes alone. It is much cheaper than reading entries."""
+"""Finding which ids some day files hold or link to, by their bytes alone. It is much cheaper than reading entries."""
 
 import logging
 import os
@@ -13,6 +13,7 @@ from session_memory.journal.workspace import Workspace
 
 _OWN_ID = re.compile(rb'\{"id": ?"(\w+)"')
 _RETRACTED = re.compile(rb'"retracts": ?\[([^\]]*)')
+_LINK_KEYS = (b"retracts", b"supersedes", b"cites")  # an amendment cites its event
 _log = logging.getLogger(__name__)
 
 
@@ -41,5 +42,16 @@ def ids_in(workspace: Workspace, files: Iterable[str]) -> set[str]:
             continue
         found.update(id.decode() for id in _OWN_ID.findall(data))
         for listed in _RETRACTED.findall(data):
+            found.update(ID.findall(listed.decode(errors="replace")))
+    return found
+
+
+def linked_ids(data: bytes) -> set[str]:
+    """Return every id that a file may forget, correct or amend, also in a damaged entry, and perhaps a few more."""
+    data = data.replace(b"\0", b"")  # UTF-16 puts one beside each of these characters
+    found: set[str] = set()
+    for key in _LINK_KEYS:
+        for after_key in data.split(key)[1:]:
+            listed, _, _ = after_key.partition(b"]")
             found.update(ID.findall(listed.decode(errors="replace")))
     return found

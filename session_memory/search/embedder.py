@@ -1,15 +1,15 @@
 """Giving a catalog's rows their vectors: the new ones first, and the backlog a little at a time.
 
-A local model embeds new rows on the spot. An endpoint is never asked while a lock is held: an `Errand` asks it, and a
-call waits for that before it takes the lock, for as long as it can afford to.
+No model embeds an entry while a lock is held. Before a call takes the lock, it runs a local model itself, or waits for
+an `Errand` that asks the endpoint, for as long as it can afford to.
 """
 
 import logging
 import os
+import threading
 import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -25,9 +25,10 @@ from session_memory.domain.results import Progress
 from session_memory.search import remote_model
 from session_memory.search.errand import Errand
 from session_memory.search.model import Model, ModelSource
+from session_memory.search.passages import Text, baseline, embed
 from session_memory.search.periods import named_period
 from session_memory.search.remote_model import RemoteModel
-from session_memory.search.vectors import Text, Vectors, baseline, embed
+from session_memory.search.vectors import Vectors
 from session_memory.system.endpoint import EndpointError
 
 _NEW_CHARS = 20_000  # how much new text is embedded for a call, before the rest is left to the background
@@ -45,17 +46,22 @@ _log = logging.getLogger(__name__)
 class Embedder:
     """Keeps the vectors in step with the catalog, which `refresh` brings up to date.
 
-    Hold the catalog's lock for `vectors`, `backlog` and `close`. Hold no lock for the rest.
+    `has_background` says that some thread calls `embed_some`.
+
+    Hold the catalog's lock for `vectors`, `opened`, `backlog` and `close`. Hold no lock for the rest.
     """
 
     def __init__(
         self,
         folder: Path,
         catalog: Catalog,
-        lock: AbstractContextManager[object],
+        lock: threading.RLock,
         models: ModelSource,
         refresh: Callable[[], None],
+        *,
+        has_background: bool,
     ) -> None:
+        self._has_background = has_background
         self._folder = folder
         self._catalog = catalog
         self._lock = lock
@@ -64,12 +70,14 @@ class Embedder:
         self._vectors: Vectors | None = None
         self._is_closed = False
         self._new_rows: Rows = np.zeros(0, np.intp)  # those that go before the backlog, newest first
+        self._taken: set[int] = set()  # the new rows that some call is embedding just now
+        self._given_back = threading.Condition(lock)
         # One errand for each, so that a new row never waits behind the backlog.
         self._new_errand: Errand | None = None
         self._backlog_errand: Errand | None = None
 
     def vectors(self) -> Vectors | None:
-        """Return the vectors, or None without a model. New rows are embedded first, or are sent to the endpoint."""
+        """Return the vectors, or None without a model. New rows are sent to an endpoint, but not waited for."""
         model = self._models.get()
         if not model or self._is_closed:
             return None
@@ -77,54 +85,61 @@ class Embedder:
             self._start_on_new_rows(model)
             if self._vectors is None:
                 self._models.problem = f"{remote_model.SUBJECT} has not answered yet."
-        else:
-            self._embed_new_rows(model)
+        elif vectors := self._open(model):
+            self._follow(vectors)
+        return self._vectors
+
+    @property
+    def opened(self) -> Vectors | None:
+        """The vectors, if anything has needed them so far."""
         return self._vectors
 
     def backlog(self) -> int:
-        """Count the rows that search by meaning does not cover yet."""
-        return len(self._vectors.missing()) if self._vectors else 0
+        """Count the rows that search by meaning does not cover yet, but for those that are a moment away."""
+        if not self._vectors:
+            return 0
+        missing = self._vectors.missing()
+        if not len(missing) or isinstance(self._vectors.model, RemoteModel):
+            return len(missing)
+        return len(np.setdiff1d(missing, [*self._short_new_rows(), *self._taken]))
+
+    def embed_new(self, seconds: float, own: str | None) -> None:
+        """Embed the new rows, and the entry with the id `own`. An endpoint is given `seconds` for that."""
+        if self._models.remote():
+            self._wait_for_new(seconds, time.monotonic())
+        else:
+            self._embed_here(own)
 
     def prepare_query(self, text: str) -> None:
-        """Get from the endpoint the vectors of a query and of the new rows, both at once."""
+        """Get the vectors of a query and of the new rows. An endpoint is asked for both at once."""
         began = time.monotonic()
-        model = self._models.remote()
-        if not model:
-            return
-        with self._lock:
-            self._start_on_new_rows(model)
         # Ranking looks for the meaning of a query without the words that name a period.
         period = named_period(text, times.now())
         subject = period.rest if period and period.rest else text
+        model = self._models.remote()
+        if not model:
+            self._embed_here(None)
+            self._models.prepare_query(subject)
+            return
+        with self._lock:
+            self._start_on_new_rows(model)
         try:
             model.fetch_query(subject)
         except EndpointError as error:
             self._models.pause(error)
             return
-        self.wait_for_new(remote_model.QUERY_SECONDS, began)
-
-    def wait_for_new(self, seconds: float, began: float | None = None) -> None:
-        """Have the endpoint embed the new rows, and wait for that until `seconds` after `began`, which is now."""
-        began = began or time.monotonic()
-        # Twice, because an errand that is under way may have left before the newest rows came.
-        for _ in range(2):
-            with self._lock:
-                self.vectors()
-                errand = self._new_errand
-            # One that has taken this long already is not waited for again.
-            if errand is None or not errand.wait_until(min(began, errand.began) + seconds):
-                return
+        self._wait_for_new(remote_model.QUERY_SECONDS, began)
 
     def embed_some(self) -> bool:
         """Embed a little of the backlog, newest first, and say whether to go on at once."""
         with self._lock:
             vectors = self._vectors
-            if vectors is None or not self.backlog() or not self._models.get():
+            if vectors is None or not len(vectors.missing()) or not self._models.get():
                 return False
         if isinstance(vectors.model, RemoteModel):
             return self._send_some(vectors, vectors.model)
         with self._lock:
-            rows = self._next_of_backlog(vectors)
+            rows = self._next_of_backlog(vectors, list(self._taken))
             lacking = vectors.load(rows)  # another process may have done them
         self._embed(vectors, lacking)
         return len(rows) > 0
@@ -156,6 +171,37 @@ class Embedder:
         self._is_closed = True
         self._vectors = None
 
+    def _embed_here(self, own: str | None) -> None:
+        """Run a local model on the new rows that no other call is at, and in any case on the entry `own`."""
+        self._models.get()  # loading it takes long, and needs no lock
+        with self._lock:
+            vectors = self.vectors()
+            if not vectors:
+                return
+            own_rows = self._own_rows(vectors, own) if own else []
+            new_rows = self._short_new_rows() if self._has_background else self._new_rows
+            taken = {*own_rows, *new_rows.tolist()} - self._taken
+            self._taken |= taken
+        if not taken:
+            return
+        try:
+            self._embed(vectors, np.array(sorted(taken)))
+        finally:
+            with self._lock:
+                self._taken -= taken
+                self._given_back.notify_all()
+
+    def _wait_for_new(self, seconds: float, began: float) -> None:
+        """Have the endpoint embed the new rows, and wait for that until `seconds` after `began`."""
+        # Twice, because an errand that is under way may have left before the newest rows came.
+        for _ in range(2):
+            with self._lock:
+                self.vectors()
+                errand = self._new_errand
+            # One that has taken this long already is not waited for again.
+            if errand is None or not errand.wait_until(min(began, errand.began) + seconds):
+                return
+
     def _open(self, model: Model) -> Vectors | None:
         """Return the vectors, or None after closing. The first time, this runs the model."""
         if self._vectors is None:
@@ -177,7 +223,7 @@ class Embedder:
         cost_before = np.cumsum(cost) - cost
         self._new_rows = newest[cost_before < _NEW_CHARS]
 
-    def _embed_new_rows(self, model: Model) -> None:
+    def _send_new_rows(self, model: RemoteModel) -> None:
         vectors = self._open(model)
         with self._lock:
             if not vectors:
@@ -187,8 +233,19 @@ class Embedder:
         if len(rows):
             self._embed(vectors, rows)
 
-    def _next_of_backlog(self, vectors: Vectors) -> Rows:
-        missing = np.setdiff1d(vectors.missing(), self._new_rows, assume_unique=True)
+    def _own_rows(self, vectors: Vectors, id: str) -> list[int]:
+        """Return an entry's row if it is missing, once no other call is embedding it."""
+        rows = self._catalog.rows_of([id])
+        self._given_back.wait_for(lambda: self._taken.isdisjoint(rows))
+        missing = vectors.missing()
+        return [row for row in rows if row in missing]
+
+    def _short_new_rows(self) -> Rows:
+        """A call must not wait for someone else's very long text, which the background can take."""
+        return self._new_rows.compress(self._catalog["size"][self._new_rows] <= _NEW_CHARS)
+
+    def _next_of_backlog(self, vectors: Vectors, without: Rows | list[int]) -> Rows:
+        missing = np.setdiff1d(vectors.missing(), without, assume_unique=True)
         if len(missing) > _BACKGROUND_ROWS:
             order = np.argpartition(-self._catalog["time"][missing], _BACKGROUND_ROWS)
             missing = missing[order[:_BACKGROUND_ROWS]]
@@ -200,7 +257,7 @@ class Embedder:
         has_work = self._vectors is None or len(self._new_rows) > 0
         is_busy = self._new_errand is not None and self._new_errand.is_running
         if has_work and not is_busy and not self._is_closed:
-            self._new_errand = self._errand(partial(self._embed_new_rows, model))
+            self._new_errand = self._errand(partial(self._send_new_rows, model))
 
     def _send_some(self, vectors: Vectors, model: RemoteModel) -> bool:
         """Keep an errand at work on the backlog, wait for it a little, and say whether to go on at once."""
@@ -208,7 +265,7 @@ class Embedder:
             self._start_on_new_rows(model)
             errand = self._backlog_errand
             if errand is None or not errand.is_running:
-                rows = self._next_of_backlog(vectors)
+                rows = self._next_of_backlog(vectors, self._new_rows)
                 if not len(rows):
                     return False
                 errand = self._errand(partial(self._embed, vectors, rows))

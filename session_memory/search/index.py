@@ -1,7 +1,7 @@
 """Search over one catalog: its word index and its vectors, kept in step with its rows."""
 
+import threading
 from collections.abc import Callable
-from contextlib import AbstractContextManager
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,12 +14,12 @@ from session_memory.catalog.table import Mask, Rows, Scores
 from session_memory.domain.results import Progress
 from session_memory.search import ranking, talk
 from session_memory.search.embedder import Embedder
-from session_memory.search.model import ModelSource
+from session_memory.search.model import ModelSource, Vector
 from session_memory.search.ranking import Ranking
 from session_memory.search.signals import Search
 from session_memory.search.similar import similar
 from session_memory.search.vector_cache import VectorCache
-from session_memory.search.vectors import Vector, Vectors
+from session_memory.search.vectors import Vectors
 from session_memory.search.words import Words, commit, erase_dead
 from session_memory.system.model_files import ModelError
 
@@ -40,11 +40,13 @@ class SearchIndex:
         self,
         folder: Path,
         catalog: Catalog,
-        lock: AbstractContextManager[object],
+        lock: threading.RLock,
         models: ModelSource,
         refresh: Callable[[], None],
+        *,
+        has_background: bool,
     ) -> None:
-        self.embedder = Embedder(folder, catalog, lock, models, refresh)
+        self.embedder = Embedder(folder, catalog, lock, models, refresh, has_background=has_background)
         self._folder = folder
         self._catalog = catalog
         self._lock = lock
@@ -92,7 +94,7 @@ class SearchIndex:
 
     def unsaved_words(self) -> int:
         """Count the rows whose words are only in this process's memory."""
-        return len(self._words.uncommitted()) if self._words else 0
+        return self._words.count_uncommitted() if self._words else 0
 
     def save_words(self, *, everything: bool, progress: Progress | None) -> bool:
         """Write some or all new words to disk, and say whether more are waiting.
@@ -122,6 +124,8 @@ class SearchIndex:
         self._close_words()
         erase_dead(self._folder / "words", self._catalog["words"][self._catalog["alive"]])
         live = set(self._catalog["meaning"][self._catalog["alive"]].tolist())
+        for path in self._folder.glob("*vectors-*.map*"):  # also one that is half written
+            path.unlink(missing_ok=True)
         for path in self._folder.glob("vectors-*.db"):
             VectorCache(path).keep_only(live)
 

@@ -14,7 +14,7 @@ from session_memory.system.model_files import ModelError, ModelFiles
 
 # A passage fits in this many tokens, and a longer text would only make the model slow.
 _MAX_TOKENS = 256
-# What `ModelSource.prepare` embeds is asked for again within the same call, so few texts need remembering.
+# What `ModelSource.prepare_query` embeds is asked for again within the same call, so few texts need remembering.
 _REMEMBERED_TEXTS = 64
 # The cause of a failure is shown in replies, and onnxruntime's own messages are long.
 _MAX_CAUSE_CHARS = 160

@@ -10,9 +10,9 @@ from session_memory.domain import times
 from session_memory.domain.languages import ENGLISH, language_of
 from session_memory.domain.terms import has_phrase, parse_query
 from session_memory.search import files, signals
+from session_memory.search.model import Vector
 from session_memory.search.periods import named_period
 from session_memory.search.signals import Search, WordMatch
-from session_memory.search.vectors import Vector
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,8 @@ from session_memory.system.model_files import DEFAULT_MODEL, ModelError
 from session_memory.system.settings import setting
 from session_memory.system.threads import Worker
 
+Vector = NDArray[np.float32]
+
 # About as much text as a model reads well at once.
 PASSAGE_CHARS = 450
 
@@ -103,17 +105,12 @@ class ModelSource:
         model = self.get()
         return model if isinstance(model, RemoteModel) else None
 
-    def prepare(self, text: str, *, query: bool) -> None:
-        """Have a local model embed a short text before the catalog's lock is taken, so that others need not wait."""
-        model = self._model
-        # A longer entry is embedded in other pieces, so the model would remember it in vain.
-        if model is None or isinstance(model, RemoteModel) or not 0 < len(text) <= PASSAGE_CHARS:
-            return
-        if not query:
-            model.passages([text])
+    def prepare_query(self, text: str) -> None:
+        """Have a local model embed a query before the catalog's lock is taken, so that others need not wait."""
+        if self._model is None or isinstance(self._model, RemoteModel):
             return
         with contextlib.suppress(ModelError):  # the search meets it again, and reports it
-            model.query(text)
+            self._model.query(text)
 
     def pause(self, error: EndpointError) -> None:
         """Give no model for a while, because its endpoint has failed."""

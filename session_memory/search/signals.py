@@ -14,8 +14,9 @@ from session_memory.catalog.table import Mask, Rows, Scores
 from session_memory.domain.event import Event
 from session_memory.domain.languages import STEMMED_LATIN
 from session_memory.domain.terms import NOT_ENGLISH, Query, language_term, parse_query
+from session_memory.search.model import Vector
 from session_memory.search.periods import Period
-from session_memory.search.vectors import Vector, Vectors
+from session_memory.search.vectors import Vectors
 from session_memory.search.whoosh_segment import Counts
 from session_memory.search.words import Words
 

@@ -25,7 +25,7 @@ class VectorCache:
     """One model's vectors, by the key of the content. Whatever goes wrong with its file costs time, never an answer."""
 
     def __init__(self, path: Path) -> None:
-        self._path = path
+        self.path = path
         self._warned = False
 
     @classmethod
@@ -61,14 +61,14 @@ class VectorCache:
             raise
         except sqlite3.DatabaseError as error:
             level = logging.DEBUG if self._is_another_process(error) else logging.WARNING
-            _log.log(level, "The vector cache %s could not be cleaned and will be rebuilt (%s).", self._path, error)
-            self._path.unlink(missing_ok=True)
+            _log.log(level, "The vector cache %s could not be cleaned and will be rebuilt (%s).", self.path, error)
+            self.path.unlink(missing_ok=True)
 
     @contextlib.contextmanager
     def _open(self) -> Iterator[sqlite3.Connection]:
         """Run one transaction. The file is opened anew for each, since it may be deleted at any moment."""
-        self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        database = sqlite3.connect(self._path, timeout=_BUSY_SECONDS)
+        self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        database = sqlite3.connect(self.path, timeout=_BUSY_SECONDS)
         with contextlib.closing(database), database:
             database.execute("PRAGMA synchronous = OFF")
             database.execute("CREATE TABLE IF NOT EXISTS vectors (key INTEGER PRIMARY KEY, passages BLOB)")
@@ -84,7 +84,7 @@ class VectorCache:
             if _result_code(error) & _GENERAL_CODE in _DAMAGED:
                 self._delete_damaged(error)
             elif self._is_another_process(error):
-                _log.debug("The vector cache %s is busy or was removed.", self._path, exc_info=True)
+                _log.debug("The vector cache %s is busy or was removed.", self.path, exc_info=True)
             else:
                 self._warn_unusable(error)
         except OSError as error:
@@ -93,20 +93,20 @@ class VectorCache:
     def _is_another_process(self, error: sqlite3.DatabaseError) -> bool:
         """Tell whether the error only means that another process is writing the file, or has removed it."""
         code = _result_code(error)
-        return code & _GENERAL_CODE == sqlite3.SQLITE_BUSY or code in _REMOVED or not self._path.parent.exists()
+        return code & _GENERAL_CODE == sqlite3.SQLITE_BUSY or code in _REMOVED or not self.path.parent.exists()
 
     def _delete_damaged(self, cause: sqlite3.DatabaseError) -> None:
         try:
-            self._path.unlink(missing_ok=True)
+            self.path.unlink(missing_ok=True)
         except OSError as error:
             self._warn_unusable(error)
         else:
-            _log.warning("The vector cache %s is damaged and will be rebuilt (%s).", self._path, cause)
+            _log.warning("The vector cache %s is damaged and will be rebuilt (%s).", self.path, cause)
 
     def _warn_unusable(self, error: Exception) -> None:
         # A full disk or a read-only folder fails every call, and one warning is enough.
         level = logging.DEBUG if self._warned else logging.WARNING
-        _log.log(level, "The vector cache %s cannot be used, so texts are embedded again (%s).", self._path, error)
+        _log.log(level, "The vector cache %s cannot be used, so texts are embedded again (%s).", self.path, error)
         self._warned = True
 
 

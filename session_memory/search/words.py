@@ -35,7 +35,7 @@ class Words:
         self._folder = folder
         self._catalog = catalog
         self._committed: _Committed | None = None
-        self._uncommitted = _Uncommitted(catalog, start=0)
+        self._uncommitted = _Uncommitted(catalog, [], start=0)
         self.reopen()
 
     def reopen(self) -> None:
@@ -46,22 +46,18 @@ class Words:
         except UnreadableIndexError:
             return
         self._committed = _Committed(reader, self._catalog)
-        lacking = np.flatnonzero(~np.isin(self._catalog["words"], reader.keys))
-        self._uncommitted = _Uncommitted(self._catalog, start=len(self._catalog))
-        self._uncommitted.add(lacking.tolist())
+        self._uncommitted = _Uncommitted(self._catalog, self._committed.lacking(), start=len(self._catalog))
 
     def close(self) -> None:
         """Close the files on disk. Whatever is asked before the next `reopen` is answered from memory."""
         if self._committed:
             self._committed.close()
         self._committed = None
-        self._uncommitted = _Uncommitted(self._catalog, start=0)
+        self._uncommitted = _Uncommitted(self._catalog, [], start=0)
 
-    def uncommitted(self) -> Rows:
-        """Return the live rows that are indexed in memory only."""
-        self._uncommitted.follow()
-        rows = np.array(self._uncommitted.rows, np.intp)
-        return rows.compress(self._catalog["alive"][rows])
+    def count_uncommitted(self) -> int:
+        """Count the live rows that the index on disk lacks."""
+        return self._uncommitted.count()
 
     def postings(self, term: str) -> tuple[Rows, Counts]:
         """Return the rows that hold a term, dead ones included, and how often each holds it."""
@@ -92,8 +88,19 @@ class _Committed:
         # One document stands for every row with its text. Those rows are a run of `_rows_by_key`.
         self._rows_by_key = np.argsort(catalog["words"])
         sorted_keys = catalog["words"][self._rows_by_key]
-        self._run_starts = np.searchsorted(sorted_keys, reader.keys)
-        self._run_lengths = np.searchsorted(sorted_keys, reader.keys, "right") - self._run_starts
+        documents_by_key = np.argsort(reader.keys)  # sorted keys are looked up several times faster
+        wanted = reader.keys[documents_by_key]
+        self._run_starts = np.zeros(len(wanted), np.int32)
+        self._run_lengths = np.zeros(len(wanted), np.int32)
+        self._run_starts[documents_by_key] = np.searchsorted(sorted_keys, wanted)
+        self._run_lengths[documents_by_key] = np.searchsorted(sorted_keys, wanted, "right")
+        self._run_lengths -= self._run_starts
+
+    def lacking(self) -> list[int]:
+        """Return the rows for which there is no document."""
+        is_lacking = np.ones(len(self._rows_by_key), bool)
+        is_lacking[self._rows_by_key[runs(self._run_starts, self._run_lengths)]] = False
+        return np.flatnonzero(is_lacking).tolist()
 
     def postings(self, term: str) -> tuple[Rows, Counts]:
         if term not in self._cache:
@@ -113,26 +120,33 @@ class _Committed:
 
 
 class _Uncommitted:
-    """The postings in memory: those of the rows given to `add`, and after `follow` of all from `start` on."""
+    """The postings in memory: after `follow`, those of the `earlier` rows and of all from `start` on."""
 
-    def __init__(self, catalog: Catalog, *, start: int) -> None:
-        self.rows: list[int] = []
+    def __init__(self, catalog: Catalog, earlier: list[int], *, start: int) -> None:
         # For each term: a row, its count, the next row, its count, and so on.
         self.postings: defaultdict[str, array[int]] = defaultdict(lambda: array("i"))
         self._catalog = catalog
-        self._next_row = start
+        self._earlier = earlier
+        self._start = start
+        self._next_row: int | None = None
+
+    def count(self) -> int:
+        alive = self._catalog["alive"]
+        return int(np.count_nonzero(alive[self._earlier]) + np.count_nonzero(alive[self._start :]))
 
     def follow(self) -> None:
+        if self._next_row is None:
+            self._add(self._earlier)
+            self._next_row = self._start
         new_rows = range(self._next_row, len(self._catalog))
         self._next_row = new_rows.stop
-        self.add(new_rows)
+        self._add(new_rows)
 
-    def add(self, rows: Iterable[int]) -> None:
+    def _add(self, rows: Iterable[int]) -> None:
         alive = self._catalog["alive"]
         for row in rows:
             if not alive[row]:
                 continue
-            self.rows.append(row)
             text = searched_text(self._catalog.event(row))
             for term, count in Counter(indexed_terms(text)).items():
                 self.postings[term].extend((row, count))

@@ -1,28 +1,29 @@
 """Everything that is derived from the journal, and its copy in the user's cache folder."""
 
 import contextlib
+import copy
 import logging
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import filelock
-import numpy as np
 
-from session_memory.catalog import snapshot
-from session_memory.catalog.columns import cue_text
+from session_memory.catalog import newest_days, snapshot
+from session_memory.catalog.mapped import MappedFile
 from session_memory.domain.event import Event
 from session_memory.domain.results import Progress
+from session_memory.journal.follower import Change
 from session_memory.journal.workspace import Workspace
 from session_memory.search.model import ModelSource
 
 if TYPE_CHECKING:
     from session_memory.search.embedder import Embedder
     from session_memory.search.index import SearchIndex
+    from session_memory.search.vectors import Vectors
 
 _WORTH_SAVING = 500  # rows; fewer are read again faster than they are saved
-_TOLERATED_DEAD_ROWS = 10_000  # fewer waste too little memory to be worth loading the catalog again
 # How long a call waits for an endpoint to embed new entries. The request goes on without it.
 _SIMILAR_SECONDS = 1.0  # every record waits this long for a slow one, and words find similar events too
 _NEW_ENTRIES_SECONDS = 3.0  # enough for a first request, which has to connect
@@ -33,18 +34,24 @@ class Cache:
     """The catalog and the search index of one workspace. All of it can be made again from the files.
 
     Hold `lock`, the catalog's lock, while using `catalog`, `search`, `refresh` or `recover`. The rest take it.
-    Call `prepare_query`, `prepare_similar` and `embed_new` with no lock held, since they may wait for an endpoint.
+    Call `prepare_query`, `prepare_similar` and `embed_new` with no lock held, since they wait for the model.
+    With `background`, a missing model is fetched, and the owner has a thread that calls `embed_some`.
     """
 
-    def __init__(self, workspace: Workspace, folder: Path, *, fetch_model: bool) -> None:
+    def __init__(self, workspace: Workspace, folder: Path, *, background: bool) -> None:
         self.lock = threading.RLock()
-        self.models = ModelSource(fetch=fetch_model)
-        self.catalog = snapshot.load(folder, workspace)
+        self.models = ModelSource(fetch=background)
         self._workspace = workspace
         self._folder = folder
+        self._background = background
+        self._snapshot = snapshot.find(folder)
+        self.catalog = snapshot.load(self._snapshot, workspace)
         self._search: SearchIndex | None = None
         self._was_reloaded = False
         self._saved_changes = 0  # the catalog's count of changes when it was last saved
+        self._is_cold = not self._snapshot.tables  # then the next refresh reads the whole journal
+        self._hurry = threading.Lock()  # that refresh pauses while someone holds this
+        self._upkeep = threading.RLock()  # held by long work, during which the catalog must stay the same object
 
     @property
     def search(self) -> "SearchIndex":
@@ -53,42 +60,58 @@ class Cache:
             # Whoosh and the ranking rules are slow to import, and a briefing needs neither.
             from session_memory.search.index import SearchIndex  # noqa: PLC0415
 
-            self._search = SearchIndex(self._folder, self.catalog, self.lock, self.models, self.refresh)
+            self._search = SearchIndex(
+                self._folder, self.catalog, self.lock, self.models, self.refresh, has_background=self._background
+            )
         return self._search
 
     def refresh(self, *, scan: bool = False) -> None:
         """Bring the catalog up to date with the files."""
+        self._drop_if_overwritten()
         try:
-            self.catalog.refresh(scan=scan)
+            if self._is_cold:
+                self.catalog.take_in(self._giving_way(self.catalog.follower.changes()))
+            else:
+                self.catalog.refresh(scan=scan)
         except BaseException:
             self._reload()
             raise
+        self._is_cold = False
         self._was_reloaded = False
 
     def recover(self) -> None:
-        """Refresh if another thread's refresh has failed, which leaves the catalog as old as its snapshot."""
+        """Refresh if the catalog is only as old as its snapshot, as after another thread's refresh has failed."""
+        self._drop_if_overwritten()
         if self._was_reloaded:
             self.refresh()
 
+    @contextlib.contextmanager
+    def of_newest_days(self) -> Iterator["Cache | None"]:
+        """Give a cache with a partial catalog and no search, or None if the whole one takes hardly longer.
+
+        It needs no lock. A thread that is reading the whole journal pauses during the block, or it would slow it down.
+        """
+        with self._hurry:
+            partial = newest_days.read(self._workspace) if self._is_cold else None
+            if partial is None:
+                yield None
+                return
+            other = copy.copy(self)
+            other.catalog = partial
+            yield other
+
     def prepare_query(self, text: str) -> None:
         """Get the vectors that a search for this text will need."""
-        if not text:
-            return
-        if self.models.remote():
+        if text:
             self._fresh_embedder().prepare_query(text)
-        else:
-            self.models.prepare(text, query=True)
 
     def prepare_similar(self, event: Event) -> None:
         """Get the vectors of an entry that was just written, unless an endpoint is slow to send them."""
-        self.models.prepare(event.content, query=False)
-        self.models.prepare(cue_text(event), query=False)
-        self.embed_new(_SIMILAR_SECONDS)
+        self._fresh_embedder().embed_new(_SIMILAR_SECONDS, event.id)
 
-    def embed_new(self, seconds: float = _NEW_ENTRIES_SECONDS) -> None:
-        """Give an endpoint a moment to embed the new entries. A local model embeds them when they are first needed."""
-        if self.models.remote():
-            self._fresh_embedder().wait_for_new(seconds)
+    def embed_new(self) -> None:
+        """Embed the new entries, unless an endpoint is slow to."""
+        self._fresh_embedder().embed_new(_NEW_ENTRIES_SECONDS, None)
 
     def backlog(self) -> int:
         """Count the rows that search by meaning does not cover yet. It is 0 until something was searched."""
@@ -97,38 +120,55 @@ class Cache:
 
     def embed_some(self) -> bool:
         """Embed a little of the backlog, and say whether there was any."""
-        search = self._search
+        with self.lock:
+            self.recover()
+            search = self._search
         return search.embedder.embed_some() if search else False
 
     def save(self, *, everything: bool = False, progress: Progress | None = None) -> bool:
         """Save what is worth saving, unless another process is at it, and say whether more is waiting."""
         with self.lock:
-            unsaved_rows = self.catalog.change_count - self._saved_changes
-            unsaved_words = self._search.unsaved_words() if self._search else 0
-        save_words = everything or unsaved_words >= _WORTH_SAVING
-        if not save_words and unsaved_rows < _WORTH_SAVING:
-            return False
-
-        more = False
+            self._drop_if_overwritten()
+            save_rows = self.catalog.change_count - self._saved_changes >= _WORTH_SAVING
+            save_words = everything or self._has_words_to_save()
+            if not (save_rows or save_words or self._vectors_to_save()):
+                return False
         try:
             with self._folder_lock(wait=everything):
-                self._save_catalog(everything)
-                if save_words:
-                    with self.lock:
-                        search = self.search
-                    more = search.save_words(everything=everything, progress=progress)
+                if save_rows or save_words:
+                    self._save_catalog(everything)
+                self._save_vectors()
+                if not save_words:
+                    return False
+                with self.lock:
+                    search = self.search
+                return search.save_words(everything=everything, progress=progress)
         except filelock.Timeout:
             return False  # the other process saves the same
-        self._shed_dead_rows()
-        return more
+
+    def load_latest(self) -> None:
+        """Start again from the snapshots if some process has saved later ones, so that all share the same memory.
+
+        This also frees the dead rows, which no snapshot has.
+        """
+        if not self._upkeep.acquire(blocking=False):
+            return
+        try:
+            with self.lock:
+                self._load_latest()
+        finally:
+            self._upkeep.release()
 
     def complete(self, progress: Progress) -> None:
         """Fetch the model if it is missing, and bring all of the cache up to date."""
-        self.save(everything=True, progress=progress)
-        self.models.get(wait=True)
-        with self.lock:
-            search = self.search
-        search.embedder.embed_all(progress)
+        with self._upkeep:
+            self.save(everything=True, progress=progress)
+            self.models.get(wait=True)
+            with self.lock:
+                search = self.search
+            search.embedder.embed_all(progress)
+            with self._folder_lock(wait=True):
+                self._save_vectors()
 
     def scrub(self) -> None:
         """Delete from the cache folder every text that has left the files."""
@@ -136,7 +176,7 @@ class Cache:
             self.refresh(scan=True)
             snapshot.delete(self._folder)
             self.search.scrub()
-            if len(self.catalog.row_of) >= _WORTH_SAVING:
+            if self.catalog["first"].sum() >= _WORTH_SAVING:
                 self._save_catalog(always=True)
 
     def close(self) -> None:
@@ -145,10 +185,35 @@ class Cache:
         with self.lock:
             self._drop_search()
 
+    def _giving_way(self, changes: Iterable[Change]) -> Iterator[Change]:
+        for change in changes:
+            with self._hurry:
+                pass
+            yield change
+
     def _fresh_embedder(self) -> "Embedder":
         with self.lock:
-            self.refresh()
+            self.recover()
+            if self.catalog.follower.is_behind():
+                self.refresh()
             return self.search.embedder
+
+    def _vectors(self) -> "Vectors | None":
+        return self._search.embedder.opened if self._search else None
+
+    def _snapshots(self) -> list[MappedFile]:
+        vectors = self._vectors()
+        return [self._snapshot, vectors.snapshot] if vectors else [self._snapshot]
+
+    def _has_words_to_save(self) -> bool:
+        return self._search is not None and self._search.unsaved_words() >= _WORTH_SAVING
+
+    def _vectors_to_save(self) -> "Vectors | None":
+        """While a large backlog is worked off, they are saved only each time that half of it is done."""
+        vectors = self._vectors()
+        if vectors and vectors.unsaved >= _WORTH_SAVING and vectors.unsaved >= len(vectors.missing()):
+            return vectors
+        return None
 
     def _save_catalog(self, always: bool) -> None:
         with self.lock:
@@ -160,17 +225,34 @@ class Cache:
         snapshot.write(self._folder, packed)
         _log.debug("Saved the catalog in %s.", self._folder)
 
-    def _shed_dead_rows(self) -> None:
-        """A snapshot has no dead rows, so loading it again frees them."""
+    def _save_vectors(self) -> None:
         with self.lock:
-            dead = np.count_nonzero(~self.catalog["alive"])
-            if dead > max(len(self.catalog) // 2, _TOLERATED_DEAD_ROWS):
-                self._reload()
-                self.refresh()
+            self.refresh()  # as for the catalog
+            vectors = self._vectors_to_save()
+            packed = vectors.pack() if vectors else None
+        if packed:
+            packed.write()
+
+    def _load_latest(self) -> None:
+        # Words that are only in memory would have to be indexed again.
+        if not any(each.is_replaced() for each in self._snapshots()) or self._has_words_to_save():
+            return
+        had_vectors = self._vectors() is not None
+        self._reload()
+        self.refresh()
+        if had_vectors:  # so that the next query need not wait
+            self.search.vectors()
+            self.search.words()
+
+    def _drop_if_overwritten(self) -> None:
+        if any(each.is_overwritten() for each in self._snapshots()):
+            self._reload()
 
     def _reload(self) -> None:
         self._drop_search()
-        self.catalog = snapshot.load(self._folder, self._workspace)
+        self._snapshot = snapshot.find(self._folder)
+        self.catalog = snapshot.load(self._snapshot, self._workspace)
+        self._is_cold = not self._snapshot.tables
         self._was_reloaded = True
         self._saved_changes = 0
 

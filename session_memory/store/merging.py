@@ -99,8 +99,9 @@ class _KnownIds:
         self._written_since.execute("CREATE TABLE ids (id TEXT PRIMARY KEY) WITHOUT ROWID")
 
     def __contains__(self, id: str) -> bool:
-        if id in self._in_catalog:
-            return True
+        with self._cache.lock:
+            if id in self._in_catalog:
+                return True
         return self._written_since.execute("SELECT 1 FROM ids WHERE id = ?", [id]).fetchone() is not None
 
     def earlier(self, id: str) -> Event | None:

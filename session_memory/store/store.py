@@ -47,7 +47,7 @@ class Store:
         self.workspace = Workspace(root)
         whereabouts.note_opening(self.workspace, was_missing=self.workspace.create())
         self.workspace.config()  # a wrong config is refused at once
-        self.cache = Cache(self.workspace, cache_folder(root), fetch_model=background)
+        self.cache = Cache(self.workspace, cache_folder(root), background=background)
         self.projects = ProjectFolder(self.workspace)
         self._recent_file = RecentFile(self.workspace, self.cache)
         self._day: date | None = None  # on which the chores were last done; a mere reader does none
@@ -66,6 +66,16 @@ class Store:
         with self.cache.lock:
             self.cache.recover()
             yield View(self.workspace, self.cache, member, captured_in)
+
+    @contextlib.contextmanager
+    def view_of_newest_days(self, captured_in: str | None) -> Iterator[View | None]:
+        """Read as the owner without waiting for a large journal that has no cache yet. Any other gives None.
+
+        The view cannot search. Start no other read or write inside the block.
+        """
+        self._begin_call()
+        with self.cache.of_newest_days() as cache:
+            yield View(self.workspace, cache, None, captured_in) if cache else None
 
     @contextlib.contextmanager
     def transaction(self, caller: Caller) -> Iterator[Transaction]:
@@ -226,6 +236,7 @@ class Store:
                 save_at = min(self._used_at + _QUIET_SECONDS, saved_at + _LONGEST_UNSAVED_SECONDS)
                 if time.monotonic() > save_at:
                     saved_at = time.monotonic()
+                    self.cache.load_latest()
                     busy |= self.cache.save()
 
     @contextlib.contextmanager

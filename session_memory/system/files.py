@@ -6,6 +6,7 @@ import os
 import shutil
 import sys
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
 # Windows refuses to replace a file while any program has it open. Most let go at once, so a short wait is enough.
@@ -15,7 +16,7 @@ _RENAME_PAUSE_SECONDS = 0.01
 _log = logging.getLogger(__name__)
 
 
-def replace_file(path: Path, data: bytes, *, durable: bool = True) -> None:
+def replace_file(path: Path, *data: bytes | memoryview, durable: bool = True) -> None:
     """Make `data` the content of a file in one step, keeping its permissions and creating its folder if need be.
 
     With `durable`, it is on disk when this returns. The caller must hold a lock that keeps other writers out.
@@ -50,9 +51,9 @@ def sync_folder(folder: Path) -> None:
         os.close(descriptor)
 
 
-def _write(path: Path, mode: str, data: bytes, durable: bool) -> None:
+def _write(path: Path, mode: str, data: Sequence[bytes | memoryview], durable: bool) -> None:
     with path.open(mode) as file:
-        file.write(data)
+        file.writelines(data)
         if durable:
             file.flush()
             os.fsync(file.fileno())

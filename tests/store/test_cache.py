@@ -2,7 +2,6 @@
 
 import logging
 import os
-import re
 import threading
 
 import pytest
@@ -43,15 +42,16 @@ def test_a_new_process_reads_only_what_changed_since_the_snapshot(snapshot, work
     assert [name for name in names if name.startswith("memor")] == ["memory/new.md"]
 
 
-def shorten_the_first_array(data):
-    """numpy then stops reading before the point at which the checksum would be compared."""
-    return re.sub(rb"'shape': \((\d+),", lambda match: b"'shape': (%s," % b"9".rjust(len(match[1])), data, count=1)
+RUINS = {
+    "emptied": lambda data: b"",
+    "zeroed": lambda data: bytes(len(data)),
+    "cut short": lambda data: data[:-8],
+    "another text": lambda data: data.replace(b"Fri", b"Sun"),
+    "fewer rows": lambda data: data.replace(b'"rows": 4', b'"rows": 1'),
+}
 
 
-RUINS = [lambda data: b"", lambda data: data[:-40], lambda data: data.replace(b"Fri", b"Sun"), shorten_the_first_array]
-
-
-@pytest.mark.parametrize("ruin", RUINS)
+@pytest.mark.parametrize("ruin", RUINS.values(), ids=RUINS)
 def test_a_damaged_snapshot_is_reported_once_and_not_believed(snapshot, workspace, caplog, ruin):
     snapshot.write_bytes(ruin(snapshot.read_bytes()))
     for _ in range(2):

@@ -72,6 +72,7 @@ def test_a_call_looks_at_the_files_once_and_again_after_writing(memory, week, mo
 
 def test_a_write_that_slips_in_before_the_lock_is_seen_by_the_transaction(memory, workspace, monkeypatch):
     event = {"category": "Action", "content": "Only once", "timestamp": "2026-03-01"}
+    memory.read([])
     refresh = Catalog.refresh
 
     def refresh_and_be_overtaken(catalog, **options):

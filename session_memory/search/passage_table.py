@@ -1,0 +1,112 @@
+"""The vectors of passages in one table, and finding those that are closest to a query."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from session_memory.catalog.table import Mask, Rows, Table
+from session_memory.search.model import Vector
+
+_SIGNS_A_COLUMN = 64  # the bits of one number
+# Signs tell most when taken from the middle of the vectors, which a sample of at most this many shows.
+_ORIGIN_SAMPLE = 1_000
+# A new middle means taking all signs again, so it waits until there are this many times as many passages.
+_GROWTH_FOR_NEW_ORIGIN = 4
+# Signs pick this many times as many passages as are wanted, and their cosines pick among those.
+_SHORTLIST_FACTOR = 3
+_WIDENED_AT_ONCE = 5_000  # vectors; as floats they take four times the memory
+_COMPARED_AT_ONCE = 32_768  # passages; the steps in between then stay in the processor's cache
+
+
+class PassageTable:
+    """For each passage: its vector, the factor that gives that unit length, and its signs.
+
+    A sign is one bit, which says on which side of the middle of all vectors this one lies in one dimension. Counting
+    the signs that differ is over ten times faster than working out cosines.
+
+    Args:
+        dimensions: Of each vector.
+        saved: A table that `columns` gave.
+        origin: What `origin` was when that was saved.
+
+    Attributes:
+        origin: The `middle` from which the signs were taken, and the number of `passages` that it was taken from.
+    """
+
+    def __init__(self, dimensions: int, saved: Table | None = None, origin: dict[str, Any] | None = None) -> None:
+        self.origin = origin or {"middle": [0.0] * dimensions, "passages": 0}
+        self._middle = np.array(self.origin["middle"], np.float32)
+        self._dimensions = dimensions
+        self._sign_columns = [f"signs{number}" for number in range(math.ceil(dimensions / _SIGNS_A_COLUMN))]
+        kinds = {"vector": f"({dimensions},)i1", "scale": "f4", **dict.fromkeys(self._sign_columns, "u8")}
+        self._table = saved or Table.empty(kinds)
+
+    def __len__(self) -> int:
+        return len(self._table)
+
+    def append(self, data: bytes) -> None:
+        """Add vectors, which are given one after the other with a byte for each dimension."""
+        start = len(self)
+        vectors = np.frombuffer(data, np.int8).reshape(-1, self._dimensions)
+        lengths = np.linalg.norm(vectors.astype(np.float32), axis=1)
+        self._table.append(len(vectors), {"vector": vectors, "scale": 1 / np.maximum(lengths, 1)})
+        if len(self) > _GROWTH_FOR_NEW_ORIGIN * self.origin["passages"]:
+            self._move_origin()
+            start = 0
+        self._store_signs(start)
+
+    def columns(self, passages: Rows) -> dict[str, NDArray[Any]]:
+        """Return a copy of the table with only these passages."""
+        return {name: self._table[name][passages] for name in ("vector", "scale", *self._sign_columns)}
+
+    def unit_vectors(self, passages: Rows | slice) -> Vector:
+        """Return the vectors of some passages."""
+        vectors: Vector = self._table["vector"][passages].astype(np.float32)
+        vectors *= self._table["scale"][passages, None]
+        return vectors
+
+    def cosines(self, query: Vector, passages: Rows) -> Vector:
+        """Return the cosine of a query with each of some passages."""
+        products = self._table["vector"].take(passages, axis=0).astype(np.float32) @ query
+        cosines: Vector = products * self._table["scale"].take(passages)
+        return cosines
+
+    def nearest(self, query: Vector, usable: Mask, most: int) -> Rows:
+        """Return, in no order, the `most` usable passages that are likely closest to a query."""
+        shortlist = self._fewest_differing_signs(query, usable, most * _SHORTLIST_FACTOR)
+        if len(shortlist) <= most:
+            return shortlist
+        return shortlist[np.argpartition(self.cosines(query, shortlist), -most)[-most:]]
+
+    def _fewest_differing_signs(self, query: Vector, usable: Mask, most: int) -> Rows:
+        if np.count_nonzero(usable) <= most:
+            return np.flatnonzero(usable)
+        differing = np.multiply(~usable, self._dimensions + 1, dtype=np.uint16)  # more than any usable one has
+        query_signs = self._signs(query[np.newaxis])[0]
+        for start in range(0, len(self), _COMPARED_AT_ONCE):
+            some = slice(start, start + _COMPARED_AT_ONCE)
+            for name, signs in zip(self._sign_columns, query_signs, strict=True):
+                differing[some] += np.bitwise_count(self._table[name][some] ^ signs)
+        limit = np.partition(differing, most)[most]
+        # Of those at the limit, the later ones stay.
+        return np.append(np.flatnonzero(differing == limit), np.flatnonzero(differing < limit))[-most:]
+
+    def _move_origin(self) -> None:
+        step = len(self) // _ORIGIN_SAMPLE + 1
+        self._middle = self.unit_vectors(slice(0, len(self), step)).mean(axis=0)
+        self.origin = {"middle": self._middle.tolist(), "passages": len(self)}
+
+    def _store_signs(self, start: int) -> None:
+        for first in range(start, len(self), _WIDENED_AT_ONCE):
+            some = slice(first, first + _WIDENED_AT_ONCE)
+            signs = self._signs(self.unit_vectors(some))
+            for name, column in zip(self._sign_columns, signs.T, strict=True):
+                self._table[name][some] = column
+
+    def _signs(self, vectors: Vector) -> NDArray[np.uint64]:
+        """Return each vector's signs, packed into one number for each sign column."""
+        above = np.zeros((len(vectors), _SIGNS_A_COLUMN * len(self._sign_columns)), bool)
+        above[:, : self._dimensions] = vectors > self._middle
+        return np.packbits(above, axis=1).view(np.uint64)
