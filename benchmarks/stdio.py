@@ -148,10 +148,10 @@ class Scratch:
         self.clients.append(Client(argv or self.command(), self.env | env, self.root))
         return self.clients[-1]
 
-    def run(self, *arguments: str) -> str:
+    def run(self, *arguments: str, stdin: str = "") -> str:
         """Run one of this product's commands, and give what it printed."""
         done = subprocess.run(
-            self.command(*arguments), env=self.env, cwd=self.root, input="", capture_output=True, encoding="utf-8"
+            self.command(*arguments), env=self.env, cwd=self.root, input=stdin, capture_output=True, encoding="utf-8"
         )
         if done.returncode:
             raise BenchmarkError(f"session-memory {' '.join(arguments)}: {done.stderr.strip()}")

@@ -156,6 +156,7 @@ class Memory:
             "files": files,
         }
         draft = recording.Draft.of(self._store.workspace.config(), given)
+        self._store.cache.expect_similar(draft.content, draft.cues)
         self._claim()
         with self.transaction() as transaction:
             return recording.record(transaction, [draft])[0]
@@ -273,6 +274,12 @@ class Memory:
         limit = _limit(limit, _BRIEFING_LIMIT)
         text = arguments.text("query", query, limits.MAX_QUERY)
         projects = self._caller().projects(project)
+        keeps_client_waiting = self._store.is_serving or self._captured_in is not None
+        if keeps_client_waiting and not self._member:
+            with self._store.view_of_newest_days(self._captured_in) as view:
+                if view:
+                    told = briefing.briefing(view, age, limit, "", projects, self._client_session)
+                    return replace(told, is_partial=True)
         self._store.cache.prepare_query(text)
         with self.view() as view:
             return briefing.briefing(view, age, limit, text, projects, self._client_session)
@@ -495,6 +502,13 @@ class Memory:
     def start_serving(self) -> None:
         """Prune, and keep the views current even before any write. It is not part of the library's promise."""
         self._store.start_serving()
+
+    def load_search(self, *, shares_cores: bool = False) -> None:
+        """Load the index and the model, so that no query waits for them. It is not part of the library's promise.
+
+        With `shares_cores`, other processes fill the machine, so a call does not run the model beside its other work.
+        """
+        self._store.cache.load_search(shares_cores=shares_cores)
 
     def transaction(self) -> AbstractContextManager[Transaction]:
         """Give a `Transaction` to write through, for a `with` block. It is not part of the library's promise."""

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from session_memory.catalog.columns import text_key
-from session_memory.catalog.table import Mask, Table
+from session_memory.catalog.table import Mask, Table, is_among
 from session_memory.journal.entry import Entry
 
 _COLUMNS = {
@@ -54,7 +54,7 @@ class Aliases:
             return []
         table = self._table
         id_of = {text_key(id): id for id in ids}
-        places = np.flatnonzero(np.isin(table["key"], np.fromiter(id_of, np.int64), kind="sort"))
+        places = np.flatnonzero(is_among(table["key"], np.fromiter(id_of, np.int64)))
         places = places[among[table["row"][places]]]
         return [Alias(id_of[table["key"][at]], int(table["row"][at]), bool(table["shorter"][at])) for at in places]
 

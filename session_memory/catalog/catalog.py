@@ -14,7 +14,7 @@ from session_memory.catalog.aliases import Aliases
 from session_memory.catalog.ids import Ids, RowOf
 from session_memory.catalog.links import LinkGraph, Links
 from session_memory.catalog.records import Records
-from session_memory.catalog.table import NO_ROW, Mask, Rows, Table
+from session_memory.catalog.table import NO_ROW, Mask, Rows, Table, is_among
 from session_memory.domain.amendment import Fields, amended, stand_in
 from session_memory.domain.event import Event, file_of, from_fields, new_id, to_fields
 from session_memory.domain.projects import Projects
@@ -182,7 +182,7 @@ class Catalog:
             self.read_links()
         if len(self) > start:
             self._mark_repeats(self["content"][start:])
-        self._join_neighbours(np.flatnonzero(np.isin(self["file"], files, kind="sort") & self["alive"]))
+        self._join_neighbours(np.flatnonzero(is_among(self["file"], files) & self["alive"]))
 
     def _follow_amendments(self) -> None:
         """Give a new row to each event whose columns are not what its amendments now say."""
@@ -279,7 +279,7 @@ class Catalog:
             self.table.append(len(rows), by_column)
 
     def _mark_repeats(self, contents: NDArray[np.int64]) -> None:
-        rows = np.flatnonzero(np.isin(self["content"], contents, kind="sort"))
+        rows = np.flatnonzero(is_among(self["content"], contents))
         _, group, counts = np.unique(self["content"][rows], return_inverse=True, return_counts=True)
         self["repeated"][rows] = counts[group] > 1
 

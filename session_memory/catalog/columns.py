@@ -3,6 +3,7 @@
 import functools
 import hashlib
 import re
+from collections.abc import Sequence
 
 from session_memory.domain import paths
 from session_memory.domain.access import Audience
@@ -69,7 +70,7 @@ def numbers_of(file: str, event: Event) -> dict[str, int]:
         "place": _file_rank(file) << _LINE_BITS | line,
         "content": content_key,
         "words": text_key(searched_text(event)),
-        "meaning": text_key(f"{event.content}\0{cue_text(event)}") if event.cues else content_key,
+        "meaning": text_key(f"{event.content}\0{cue_text(event.cues)}") if event.cues else content_key,
         "has_cues": bool(event.cues),
         "size": len(event.content),
         "importance": event.importance,
@@ -125,9 +126,9 @@ def searched_text(event: Event) -> str:
     return with_whole_words("\n".join(parts))
 
 
-def cue_text(event: Event) -> str:
+def cue_text(cues: Sequence[str]) -> str:
     """Return an event's cues as one text, for the model to read."""
-    return "; ".join(event.cues)
+    return "; ".join(cues)
 
 
 def text_key(text: str) -> int:

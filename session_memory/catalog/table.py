@@ -14,6 +14,9 @@ NO_ROW = -1  # where a row number is expected and there is none
 # A full column grows by a quarter, which wastes little memory and still makes copying rare.
 _GROWTH_DIVISOR = 4
 _LEAST_GROWTH = 64  # rows, for a table so small that a quarter is nothing
+_FEW_WANTED = 20  # so many values are faster compared with a column one by one than looked up
+_SAMPLE_STEP = 31  # a prime, so that it falls in step with no pattern, such as prompt and reply
+_SAMPLE_MARGIN = 3  # then a sample hardly ever lets too few through
 
 
 class Table:
@@ -62,3 +65,34 @@ def runs(starts: NDArray[np.integer[Any]], lengths: NDArray[np.integer[Any]]) ->
     places = np.cumsum(lengths) - lengths
     shifts: Rows = np.repeat(starts - places, lengths)
     return shifts + np.arange(len(shifts), dtype=np.intp)
+
+
+def is_among(values: NDArray[Any], wanted: ArrayLike) -> Mask:
+    """Mark the values that are wanted. `np.isin` would sort a whole column as soon as a few dozen are."""
+    distinct = np.unique(wanted)
+    if len(distinct) <= _FEW_WANTED:
+        return np.isin(values, distinct, kind="sort")
+    found: Mask = distinct.take(np.searchsorted(distinct, values), mode="clip") == values
+    return found
+
+
+def highest(values: NDArray[Any], most: int) -> Rows:
+    """Return the places of up to `most` of the highest values above 0, in no order. Of equals, the later ones stay."""
+    places = _above_sample(values, most)
+    if len(places) <= most:
+        return places
+    found = values[places]
+    least = np.partition(found, -most)[-most]
+    return np.concatenate([places[found == least], places[found > least]])[-most:]
+
+
+def _above_sample(values: NDArray[Any], most: int) -> Rows:
+    """Rule out nearly all values by a sample, which is much cheaper than partitioning them all."""
+    sample = values[::_SAMPLE_STEP]
+    rank = _SAMPLE_MARGIN * (most // _SAMPLE_STEP + 1)
+    floor = np.sort(sample)[-rank] if len(sample) > rank else 0
+    if floor > 0:
+        places = np.flatnonzero(values >= floor)
+        if len(places) >= most:
+            return places
+    return np.flatnonzero(values > 0)

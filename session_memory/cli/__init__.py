@@ -1,5 +1,6 @@
 """The command line. A command's module is imported only when it runs, so that each pays for its own libraries."""
 
+import gc
 import importlib
 import io
 import itertools
@@ -47,6 +48,8 @@ COMMANDS = {
     "sync": ("hub", "Send new entries to the hub, and fetch those of others."),
 }
 _INTERRUPTED = 130  # the status by which shells know a Ctrl-C
+# With Python's own 700, a sixth of the time of importing, or of reading a journal, goes to looking for garbage.
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000
 _log = logging.getLogger(__name__)
 
 
@@ -84,6 +87,7 @@ def main() -> None:
     """Run the command in `sys.argv`, and exit. A failure that a user can act on is one line on stderr."""
     # Our matrices are small; a pool of BLAS threads only slows the start and competes with the model.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

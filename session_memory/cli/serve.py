@@ -13,6 +13,7 @@ from session_memory.domain.addresses import is_loopback_host
 from session_memory.domain.errors import InputError
 from session_memory.domain.filter import ALL_PROJECTS
 from session_memory.server.http import build_app
+from session_memory.server.workers import Workers
 from session_memory.sync.background import syncing
 from session_memory.system import listening
 from session_memory.team.rate_limit import RateLimit
@@ -49,8 +50,7 @@ def serve_command(place: Place, host: str, port: int, names: tuple[str, ...], ra
         if not is_local:
             echo(f"It answers to {', '.join(hosts)}. It has no TLS of its own.", err=True)
         memory.start_serving()
-        with memory.view() as view:
-            view.load_search()
+        memory.load_search(shares_cores=True)
         checking = contextlib.closing(TokenCheck(tokens)) if tokens else contextlib.nullcontext()
-        with checking as check, syncing(memory):
-            listening.serve(build_app(memory, check, limit, hosts), listener)
+        with checking as check, syncing(memory), contextlib.closing(Workers(memory)) as workers:
+            listening.serve(build_app(memory, workers, check, limit, hosts), listener)

@@ -57,6 +57,7 @@ class Briefing:
         open: The work that is left to do, however old.
         earlier: A short summary or digest of each of up to five sessions before the last, newest first.
         retell: Tells the last session again in fewer characters. It is not part of the library's promise.
+        is_partial: Whether only the newest days were read, as by a server with no cache. The library's never is.
     """
 
     events: Page[Event]
@@ -68,6 +69,7 @@ class Briefing:
     open: Page[Event] = field(default_factory=Page)
     earlier: list[Event] = field(default_factory=list)
     retell: Callable[[int], Event] | None = field(default=None, repr=False, compare=False)
+    is_partial: bool = False
 
 
 @dataclass(frozen=True)

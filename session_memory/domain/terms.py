@@ -37,6 +37,7 @@ NOT_ENGLISH = "<not-english>"
 # would make the cache's size unbounded.
 _CACHED_PIECES = 65_536
 _MAX_CACHED_LENGTH = 40
+_CACHED_TOKENS = 4_096  # a new entry's words are analysed twice: to index it, and to look for similar ones
 
 _ACRONYM_LENGTH = 2  # in capitals, a word this long is no stop word: US and IT are not "us" and "it"
 
@@ -106,7 +107,7 @@ def parse_query(text: str, languages: Iterable[str] = ()) -> Query:
         if token["unspaced"]:
             found += _unspaced_query_terms(word)
         elif not _is_stop_word(word, own_language):
-            found += token_terms(word)
+            found += _word_terms(word)
             identifier = identifier_term(word)
             if identifier:
                 identifiers.add(identifier)
@@ -156,11 +157,18 @@ def _analyse(piece: str) -> tuple[str, ...]:
             found += list(run)  # so that a query of one character finds it
             found += character_pairs(run)
         else:
-            found += token_terms(token[0])
+            found += _word_terms(token[0])
     return tuple(found)
 
 
 _analyse_cached = lru_cache(maxsize=_CACHED_PIECES)(_analyse)
+
+
+def _word_terms(token: str) -> list[str]:
+    return _token_terms_cached(token) if len(token) <= _MAX_CACHED_LENGTH else token_terms(token)
+
+
+_token_terms_cached = lru_cache(maxsize=_CACHED_TOKENS)(token_terms)
 
 
 def _piece_forms(piece: str, language: str) -> tuple[str, ...]:

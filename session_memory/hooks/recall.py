@@ -59,7 +59,7 @@ class Session:
         """Return the briefing. After a compaction it is about this very session, which then holds nothing else."""
         memory = _as_hook(self.memory, self.note, is_compacted=is_compacted)
         briefing = memory.context(limit=limit_within(DEFAULT_CHARS))
-        warnings = memory.warnings()
+        warnings = [] if briefing.is_partial else memory.warnings()  # those would wait for the whole journal
         reply = self._fitted(context.TOOL, lambda budget: context.reply_of(briefing, budget, warnings), DEFAULT_CHARS)
 
         given = ids_in(reply)
@@ -67,7 +67,7 @@ class Session:
             if told.id in given:
                 given += told.cites
         self._hold(given, afresh=is_compacted)
-        if not is_compacted:
+        if not is_compacted and not briefing.is_partial:
             self._note_what_came_before()
         return self._text(context.TOOL, reply)
 

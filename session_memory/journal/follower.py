@@ -227,6 +227,7 @@ class Follower:
         if appended is not None:
             self.positions[name] = position._replace(flaw=old.flaw)
             return Change(name, appended, appended=True)
+        del data  # up to 50 MB, which would stay for as long as the text is parsed
         read = long_term_entries if is_long_term(name) else read_entries
         entries = read(name, text, times.file_time(status.st_mtime))
         self.positions[name] = position._replace(flaw=flaws.flaw_of(name, text, entries))

@@ -33,6 +33,8 @@ def mended_entries(name: str, lines: Sequence[str], gap: Gap, when: datetime) ->
     start = gap.lines.start
     for place in unfenced(lines[gap.lines.start : gap.lines.stop]):
         number = gap.lines.start + place
+        if "{" not in lines[number]:  # spares nearly every line the search for a seal
+            continue
         seal = _SEAL.search(lines[number].translate(_STRAIGHT_QUOTES))
         if seal is None:
             continue

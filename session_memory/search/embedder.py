@@ -118,8 +118,9 @@ class Embedder:
         subject = period.rest if period and period.rest else text
         model = self._models.remote()
         if not model:
+            self._models.get()
+            self._models.begin(subject, query=True)
             self._embed_here(None)
-            self._models.prepare_query(subject)
             return
         with self._lock:
             self._start_on_new_rows(model)
@@ -313,7 +314,7 @@ class Embedder:
                 return {}
             rows = rows[self._catalog["alive"][rows]]
             events = {int(self._catalog["meaning"][row]): self._catalog.event(row) for row in rows}
-        return {key: Text(event.content, cue_text(event)) for key, event in events.items()}
+        return {key: Text(event.content, cue_text(event.cues)) for key, event in events.items()}
 
     def _store(self, vectors: Vectors, rows: Rows, embedded: dict[int, bytes]) -> None:
         with self._lock:

@@ -3,7 +3,6 @@
 Importing this module is cheap. The libraries that run and download a model are loaded only when one is asked for.
 """
 
-import contextlib
 import functools
 import logging
 import math
@@ -11,7 +10,7 @@ import os
 import threading
 import time
 from collections.abc import Sequence
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,6 +22,9 @@ from session_memory.system.endpoint import EndpointError
 from session_memory.system.model_files import DEFAULT_MODEL, ModelError
 from session_memory.system.settings import setting
 from session_memory.system.threads import Worker
+
+if TYPE_CHECKING:
+    from session_memory.search.local_model import LocalModel
 
 Vector = NDArray[np.float32]
 
@@ -69,13 +71,15 @@ class ModelSource:
 
     Attributes:
         problem: Why `get` gave no model, in words for the user. Empty if it gave one, or if none is wanted.
+        runs_beside_caller: Whether `begin` returns at once. That gains nothing where other processes fill all cores.
     """
 
     def __init__(self, *, fetch: bool) -> None:
         self.problem = ""
+        self.runs_beside_caller = True
         self._fetch = fetch
         self._lock = threading.Lock()
-        self._model: Model | None = None
+        self._model: LocalModel | RemoteModel | None = None
         self._paused_until = 0.0
         self._downloader: Worker | None = None
         self._next_download = 0.0
@@ -105,12 +109,15 @@ class ModelSource:
         model = self.get()
         return model if isinstance(model, RemoteModel) else None
 
-    def prepare_query(self, text: str) -> None:
-        """Have a local model embed a query before the catalog's lock is taken, so that others need not wait."""
-        if self._model is None or isinstance(self._model, RemoteModel):
+    def begin(self, text: str, *, query: bool) -> None:
+        """Have a local model that is loaded start on a text, whose vector the caller will ask for in a moment."""
+        model = self._local()
+        # A longer entry is embedded in other pieces, so the model would remember it in vain.
+        if model is None or not text or (not query and len(text) > PASSAGE_CHARS):
             return
-        with contextlib.suppress(ModelError):  # the search meets it again, and reports it
-            self._model.query(text)
+        model.begin(text, query=query)
+        if not self.runs_beside_caller or len(text) > PASSAGE_CHARS:  # a long wait must be over before a lock is taken
+            model.finish()
 
     def pause(self, error: EndpointError) -> None:
         """Give no model for a while, because its endpoint has failed."""
@@ -126,8 +133,13 @@ class ModelSource:
         self._closed = True
         if self._downloader:
             self._downloader.stop(_CLOSE_SECONDS)
+        if model := self._local():
+            model.finish()
 
-    def _load_chosen(self) -> Model | None:
+    def _local(self) -> "LocalModel | None":
+        return None if isinstance(self._model, RemoteModel) else self._model
+
+    def _load_chosen(self) -> "LocalModel | RemoteModel | None":
         name = model_files.chosen_name()
         if name is None:
             return None
@@ -165,7 +177,7 @@ class ModelSource:
             self._next_download = time.monotonic() + _RETRY_SECONDS
 
 
-def _load(name: str) -> Model:
+def _load(name: str) -> "LocalModel | RemoteModel":
     """Return the model of this name. Raises `FileNotFoundError` if it has to be downloaded first."""
     url = setting("SESSION_MEMORY_EMBEDDINGS_URL")
     if not url:
@@ -176,7 +188,7 @@ def _load(name: str) -> Model:
 
 
 @functools.cache  # all workspaces of a process share one copy; a failure is not cached
-def _load_local(name: str) -> Model:
+def _load_local(name: str) -> "LocalModel":
     files = model_files.find(name)
     if files is None:
         raise FileNotFoundError(name)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from session_memory.catalog.table import Mask, Rows, Table
+from session_memory.catalog.table import Mask, Rows, Table, highest
 from session_memory.search.model import Vector
 
 _SIGNS_A_COLUMN = 64  # the bits of one number
@@ -17,7 +17,7 @@ _GROWTH_FOR_NEW_ORIGIN = 4
 # Signs pick this many times as many passages as are wanted, and their cosines pick among those.
 _SHORTLIST_FACTOR = 3
 _WIDENED_AT_ONCE = 5_000  # vectors; as floats they take four times the memory
-_COMPARED_AT_ONCE = 32_768  # passages; the steps in between then stay in the processor's cache
+_COMPARED_AT_ONCE = 131_072  # passages; the steps in between then stay in the processor's cache
 
 
 class PassageTable:
@@ -75,23 +75,21 @@ class PassageTable:
 
     def nearest(self, query: Vector, usable: Mask, most: int) -> Rows:
         """Return, in no order, the `most` usable passages that are likely closest to a query."""
-        shortlist = self._fewest_differing_signs(query, usable, most * _SHORTLIST_FACTOR)
+        shortlist = self._most_equal_signs(query, usable, most * _SHORTLIST_FACTOR)
         if len(shortlist) <= most:
             return shortlist
         return shortlist[np.argpartition(self.cosines(query, shortlist), -most)[-most:]]
 
-    def _fewest_differing_signs(self, query: Vector, usable: Mask, most: int) -> Rows:
+    def _most_equal_signs(self, query: Vector, usable: Mask, most: int) -> Rows:
         if np.count_nonzero(usable) <= most:
             return np.flatnonzero(usable)
-        differing = np.multiply(~usable, self._dimensions + 1, dtype=np.uint16)  # more than any usable one has
+        equal = np.full(len(self), self._dimensions + 1, np.int16)  # one more, since 0 is for those not usable
         query_signs = self._signs(query[np.newaxis])[0]
         for start in range(0, len(self), _COMPARED_AT_ONCE):
             some = slice(start, start + _COMPARED_AT_ONCE)
             for name, signs in zip(self._sign_columns, query_signs, strict=True):
-                differing[some] += np.bitwise_count(self._table[name][some] ^ signs)
-        limit = np.partition(differing, most)[most]
-        # Of those at the limit, the later ones stay.
-        return np.append(np.flatnonzero(differing == limit), np.flatnonzero(differing < limit))[-most:]
+                equal[some] -= np.bitwise_count(self._table[name][some] ^ signs)
+        return highest(equal * usable, most)
 
     def _move_origin(self) -> None:
         step = len(self) // _ORIGIN_SAMPLE + 1

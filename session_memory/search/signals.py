@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from session_memory.catalog import table
 from session_memory.catalog.catalog import Catalog
 from session_memory.catalog.chains import Chains
 from session_memory.catalog.columns import cue_text
@@ -137,7 +138,7 @@ class WordMatch:
         """Each row's BM25, as a share of what a text of average length with every term would get."""
         seen = self._search.seen
         sizes = self._search.catalog["size"]
-        average_size = max(sizes.sum(where=seen) / max(np.count_nonzero(seen), 1), 1)
+        average_size = max((sizes * seen).sum() / max(np.count_nonzero(seen), 1), 1)
         scores = np.zeros(len(sizes), np.float32)
         for (rows, counts), share in zip(self._postings, self.shares.tolist(), strict=True):
             length_factor = 1 - _B + _B / average_size * sizes[rows]
@@ -194,7 +195,7 @@ def likeness(search: Search, row: int, others: Rows) -> Scores:
 
 def leading_text(event: Event) -> str:
     """Return the text by which an event is compared with others: the start of its content, and its cues."""
-    return f"{event.content[:LEADING_CHARS]}\n{cue_text(event)}"
+    return f"{event.content[:LEADING_CHARS]}\n{cue_text(event.cues)}"
 
 
 def within(catalog: Catalog, period: Period) -> Mask:
@@ -208,14 +209,11 @@ def within(catalog: Catalog, period: Period) -> Mask:
 
 
 def highest(scores: Scores, among: Mask, most: int) -> Rows:
-    """Return at most this many rows with the highest scores above 0, in no order."""
-    rows = np.flatnonzero(among & (scores > 0))
-    if len(rows) <= most:
-        return rows
-    values = scores[rows]
-    least = np.partition(values, -most)[-most]
-    # Of equal scores the later rows stay, so that one page of results follows on from the other.
-    return np.concatenate([rows[values == least], rows[values > least]])[-most:]
+    """Return at most this many rows with the highest scores above 0, in no order.
+
+    Of equal scores the later rows stay, so that one page of results follows on from the other.
+    """
+    return table.highest(scores * among, most)
 
 
 def _postings(words: Words, forms: Sequence[str]) -> tuple[Rows, Counts]:

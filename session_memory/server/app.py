@@ -13,6 +13,7 @@ from mcp.shared.exceptions import MCPError
 from session_memory.domain.errors import SessionMemoryError, StorageError
 from session_memory.domain.protocol import PROTOCOL
 from session_memory.server import prompts, resources, tools
+from session_memory.tools.tool import Tool
 
 if TYPE_CHECKING:
     from session_memory.memory import Memory
@@ -21,23 +22,25 @@ Context = ServerRequestContext[Any, Any]
 OpenMemory = Callable[[], "Memory"]
 _Result = TypeVar("_Result")
 
-_DEFAULT_WORKERS = 40  # as many as anyio allows by default
+_DEFAULT_THREADS = 40  # as many as anyio allows by default
 _LONGEST_CLIENT_NAME = 60  # it is the client's own text, and is stored with every event
 
 
 def build_server(
     identify: Callable[[Context], Awaitable[OpenMemory]],
     after_request: Callable[[Context, object], None] | None = None,
-    workers: int = _DEFAULT_WORKERS,
+    threads: int = _DEFAULT_THREADS,
+    answer_for: Callable[[Context], tools.Answer] = lambda _: Tool.call,
 ) -> Server[Any]:
     """Make the server that a transport then runs.
 
     Args:
         identify: Looks at a request, and gives the function that opens the memory for its caller, which may block.
         after_request: Is told each request's result, or None if it was refused.
-        workers: The most requests that run at once.
+        threads: The most requests that run at once.
+        answer_for: Gives the function that runs a tool for a request.
     """
-    limiter = CapacityLimiter(workers)
+    limiter = CapacityLimiter(threads)
 
     async def run(context: Context, work: Callable[["Memory"], _Result]) -> _Result:
         result = None
@@ -60,7 +63,7 @@ def build_server(
     async def call_tool(context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
         given = params.arguments or {}
         try:
-            return await run(context, lambda memory: tools.call_tool(memory, params.name, given))
+            return await run(context, lambda memory: tools.call_tool(memory, params.name, given, answer_for(context)))
         except SessionMemoryError as error:  # as a result, so that the model reads it and can try again
             return types.CallToolResult(content=[types.TextContent(type="text", text=str(error))], is_error=True)
 

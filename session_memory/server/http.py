@@ -1,5 +1,6 @@
 """Serving a team over stateless Streamable HTTP. This door finds out who calls; a `View` decides what they see."""
 
+import functools
 import logging
 import re
 from collections.abc import Sequence
@@ -22,6 +23,8 @@ from session_memory.domain.event import ID
 from session_memory.memory import Memory
 from session_memory.server.app import Context, OpenMemory, build_server, client_name
 from session_memory.server.prompts import PROMPTS
+from session_memory.server.tools import Answer
+from session_memory.server.workers import Visitor, Workers
 from session_memory.team.audit import Audit, ids_in
 from session_memory.team.rate_limit import RateLimit
 from session_memory.team.token_check import TokenCheck
@@ -31,25 +34,31 @@ _SHARED_PROJECTS = "X-Session-Memory-Shared-Projects"
 _REFUSALS = {401: "no valid token", 403: "wrong origin", 413: "too large", 421: "wrong host", 429: "rate limit"}
 _AUDITED_REFUSALS = "60/minute"  # a flood of refused requests must not fill the disk
 _LISTED_ID = re.compile(rf'^(?:- |\{{"id": ")({ID.pattern})\b', re.M)  # at the start of an event's bullet or JSON line
-_WORKERS = 3  # calls take turns at the catalog, so more threads would only fight over the interpreter
 _log = logging.getLogger(__name__)
 
 
-def build_app(memory: Memory, tokens: TokenCheck | None, limit: RateLimit, hosts: Sequence[str]) -> ASGIApp:
+def build_app(
+    memory: Memory, workers: Workers, tokens: TokenCheck | None, limit: RateLimit, hosts: Sequence[str]
+) -> ASGIApp:
     """Make the web application, which answers only to `hosts`. With no `tokens`, every caller is the owner."""
     audit = Audit(memory.workspace)
     project = memory.project
 
-    async def identify(context: Context) -> OpenMemory:
+    def visitor_of(context: Context) -> Visitor:
         assert context.request
         member = _member(context.request.scope)
         assert member or tokens is None
-        client = client_name(context)
         header = context.request.headers.get(_SHARED_PROJECTS)
         shared = arguments.labels(_SHARED_PROJECTS, header) if header else None
-        return lambda: memory.acting_as(member, project=project, client=client, shared_projects=shared)
+        return Visitor(member, project, client_name(context), shared)
 
-    server = build_server(identify, lambda context, result: _audit_request(audit, context, result), _WORKERS)
+    async def identify(context: Context) -> OpenMemory:
+        return functools.partial(visitor_of(context).memory, memory)
+
+    def answer_for(context: Context) -> Answer:
+        return lambda tool, _, given: workers.answer(visitor_of(context), tool, given)
+
+    server = build_server(identify, functools.partial(_audit_request, audit), workers.threads, answer_for)
     # The SDK wants an issuer, but never shows it: there is no OAuth here.
     auth = AuthSettings(issuer_url=AnyHttpUrl("http://localhost"), resource_server_url=None)
     app = server.streamable_http_app(

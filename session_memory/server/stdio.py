@@ -81,8 +81,7 @@ class _Connection:
         if stopping.wait(_WARM_UP_SECONDS):
             return
         try:
-            with self._open().view() as view:
-                view.load_search()
+            self._open().load_search()
         except (SessionMemoryError, OSError) as error:  # the first call reports it to the client
             _log.debug("The warm-up failed: %s", error)
 

@@ -1,16 +1,19 @@
 """The tools in MCP's terms. What each one does is in the package `tools`."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from mcp import types
 
 from session_memory.domain.errors import InputError, quoted
 from session_memory.tools import TOOLS, save_session
+from session_memory.tools.reply.budget import Json
 from session_memory.tools.tool import Tool
 
 if TYPE_CHECKING:
     from session_memory.memory import Memory
+
+Answer = Callable[[Tool, "Memory", Mapping[str, Any]], Json]
 
 
 def list_tools() -> list[types.Tool]:
@@ -18,7 +21,9 @@ def list_tools() -> list[types.Tool]:
     return [_described(tool) for tool in TOOLS.values()]
 
 
-def call_tool(memory: "Memory", name: str, given: Mapping[str, Any]) -> types.CallToolResult:
+def call_tool(
+    memory: "Memory", name: str, given: Mapping[str, Any], answer: Answer = Tool.call
+) -> types.CallToolResult:
     """Answer one call, as a structure and as text, since clients differ in which they show the model.
 
     Saving a session also starts consolidation, if the user has named a language model.
@@ -26,7 +31,7 @@ def call_tool(memory: "Memory", name: str, given: Mapping[str, Any]) -> types.Ca
     tool = TOOLS.get(name)
     if tool is None:
         raise InputError(f"There is no tool {quoted(name)}. Use one of {', '.join(TOOLS)}.")
-    reply = tool.call(memory, given)
+    reply = answer(tool, memory, given)
     if tool is save_session.TOOL:
         # Consolidation loads numpy, which listing the tools must not wait for.
         from session_memory.consolidation.schedule import after_session  # noqa: PLC0415

@@ -4,13 +4,14 @@ import contextlib
 import copy
 import logging
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import filelock
 
 from session_memory.catalog import newest_days, snapshot
+from session_memory.catalog.columns import cue_text
 from session_memory.catalog.mapped import MappedFile
 from session_memory.domain.event import Event
 from session_memory.domain.results import Progress
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from session_memory.search.vectors import Vectors
 
 _WORTH_SAVING = 500  # rows; fewer are read again faster than they are saved
+_WORDS_WORTH_KEEPING = 2_000  # rows whose words are only in memory; a query would wait long for more to be read again
 # How long a call waits for an endpoint to embed new entries. The request goes on without it.
 _SIMILAR_SECONDS = 1.0  # every record waits this long for a slow one, and words find similar events too
 _NEW_ENTRIES_SECONDS = 3.0  # enough for a first request, which has to connect
@@ -48,6 +50,7 @@ class Cache:
         self.catalog = snapshot.load(self._snapshot, workspace)
         self._search: SearchIndex | None = None
         self._was_reloaded = False
+        self._was_similar_asked = False
         self._saved_changes = 0  # the catalog's count of changes when it was last saved
         self._is_cold = not self._snapshot.tables  # then the next refresh reads the whole journal
         self._hurry = threading.Lock()  # that refresh pauses while someone holds this
@@ -100,13 +103,30 @@ class Cache:
             other.catalog = partial
             yield other
 
+    def load_search(self, *, shares_cores: bool) -> None:
+        """Load the catalog, the word index and the model, or start its download."""
+        self.models.runs_beside_caller = not shares_cores
+        with self.lock:
+            self.refresh()
+        self.models.get()  # with no lock, so that a briefing need not wait for it
+        with self.lock:
+            self.recover()
+            self._open_search()
+
     def prepare_query(self, text: str) -> None:
         """Get the vectors that a search for this text will need."""
         if text:
             self._fresh_embedder().prepare_query(text)
 
+    def expect_similar(self, content: str, cues: Sequence[str]) -> None:
+        """Start on the vectors of an entry that is about to be written, if this caller asks for similar ones."""
+        if self._was_similar_asked:
+            self.models.begin(content, query=False)
+            self.models.begin(cue_text(cues), query=False)
+
     def prepare_similar(self, event: Event) -> None:
         """Get the vectors of an entry that was just written, unless an endpoint is slow to send them."""
+        self._was_similar_asked = True
         self._fresh_embedder().embed_new(_SIMILAR_SECONDS, event.id)
 
     def embed_new(self) -> None:
@@ -130,7 +150,7 @@ class Cache:
         with self.lock:
             self._drop_if_overwritten()
             save_rows = self.catalog.change_count - self._saved_changes >= _WORTH_SAVING
-            save_words = everything or self._has_words_to_save()
+            save_words = everything or self._unsaved_words() >= _WORTH_SAVING
             if not (save_rows or save_words or self._vectors_to_save()):
                 return False
         try:
@@ -205,8 +225,8 @@ class Cache:
         vectors = self._vectors()
         return [self._snapshot, vectors.snapshot] if vectors else [self._snapshot]
 
-    def _has_words_to_save(self) -> bool:
-        return self._search is not None and self._search.unsaved_words() >= _WORTH_SAVING
+    def _unsaved_words(self) -> int:
+        return self._search.unsaved_words() if self._search else 0
 
     def _vectors_to_save(self) -> "Vectors | None":
         """While a large backlog is worked off, they are saved only each time that half of it is done."""
@@ -234,15 +254,19 @@ class Cache:
             packed.write()
 
     def _load_latest(self) -> None:
-        # Words that are only in memory would have to be indexed again.
-        if not any(each.is_replaced() for each in self._snapshots()) or self._has_words_to_save():
+        if not any(each.is_replaced() for each in self._snapshots()):
+            return
+        if self._unsaved_words() > _WORDS_WORTH_KEEPING:
             return
         had_vectors = self._vectors() is not None
         self._reload()
         self.refresh()
         if had_vectors:  # so that the next query need not wait
-            self.search.vectors()
-            self.search.words()
+            self._open_search()
+
+    def _open_search(self) -> None:
+        self.search.vectors()
+        self.search.words()
 
     def _drop_if_overwritten(self) -> None:
         if any(each.is_overwritten() for each in self._snapshots()):

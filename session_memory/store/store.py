@@ -51,6 +51,7 @@ class Store:
         self.projects = ProjectFolder(self.workspace)
         self._recent_file = RecentFile(self.workspace, self.cache)
         self._day: date | None = None  # on which the chores were last done; a mere reader does none
+        self.is_serving = False
         self._is_closed = False
         self._checked_at = float("-inf")
         self._used_at = float("-inf")
@@ -130,6 +131,7 @@ class Store:
 
     def start_serving(self) -> None:
         """Do the day's chores, as a first write would, and keep RECENT_EVENTS.md current from now on."""
+        self.is_serving = True
         self._begin_day()
 
     def refuse_writes(self) -> None:

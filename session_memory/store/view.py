@@ -168,6 +168,8 @@ class View:
         if self.is_forgotten(id):
             return True
         rows = self._catalog.rows_of([id, *self._catalog.graph.renamed.get(id, ())])
+        if self._catalog.is_partial and not rows:  # it was not read, and may be either
+            return True
         return not self._seen[rows].all()
 
     def may_cite(self, id: str) -> bool:

@@ -93,17 +93,24 @@ def _in_cache(name: str) -> ModelFiles | None:
         onnx = _cached(name, file)
         if onnx and tokenizer:
             return ModelFiles(onnx, tokenizer)
+    try:
+        _hub().utils.validate_repo_id(name)
+    except ValueError as error:
+        raise ModelError(str(error)) from error
     return None
 
 
 def _cached(name: str, file: str) -> Path | None:
-    hub = _hub()
+    """Look in the hub's cache by its documented layout. Its own function would load an HTTP client into every hook."""
+    from huggingface_hub import constants  # noqa: PLC0415 - a briefing needs no model
+
+    repository = Path(constants.HF_HUB_CACHE, "--".join(["models", *name.split("/")]))
     try:
-        path = hub.try_to_load_from_cache(name, file)
-    except ValueError as error:  # the name is not that of a repository
-        raise ModelError(str(error)) from error
-    # For a file that the repository is known to lack, the hub gives a marker.
-    return Path(path) if isinstance(path, str) else None
+        revision = (repository / "refs" / "main").read_text(encoding="utf-8")
+        path = repository / "snapshots" / revision.strip() / file
+        return path if path.is_file() else None
+    except (OSError, ValueError):
+        return None
 
 
 def _bypass_proxy_for_local_hub(name: str) -> None:
@@ -154,6 +161,6 @@ def _download_error(name: str, cause: str) -> ModelError:
 
 
 def _hub() -> ModuleType:
-    import huggingface_hub.utils  # noqa: PLC0415 - slow to import, and a briefing needs no model
+    import huggingface_hub.utils  # noqa: PLC0415 - slow to import, and only a download needs it
 
     return huggingface_hub

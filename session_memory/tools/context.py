@@ -25,12 +25,18 @@ if TYPE_CHECKING:
 # Each part's share of the budget when all want more than there is. What is left over goes round in this order.
 _SHARES = {"lastSession": 8, "open": 4, "events": 5, "standing": 3, "relevant": 3, "earlier": 3, "memory": 2}
 _SHORTEST_DIGEST = 1_200  # characters; in less, the last reply alone would not fit
+_PARTIAL = (
+    "The index is being built, so this briefing covers only the newest days. "
+    "Call session_getContext again in a minute for older open work, decisions and preferences."
+)
 
 
 def _answer(memory: "Memory", warnings: list[str], *, max_chars: Any, limit: Any, query: Any, **options: Any) -> Json:
     budget = budget_of(max_chars)
     text = arguments.text("query", query, limits.MAX_QUERY)
     briefing = memory.context(limit=limit_within(budget, limit), query=text, **options)
+    if briefing.is_partial:  # the other warnings would wait for the whole journal
+        return reply_of(briefing, budget, warnings)
     if text:
         with memory.view(refresh=False) as view:
             warnings += view.search_warnings()
@@ -39,7 +45,7 @@ def _answer(memory: "Memory", warnings: list[str], *, max_chars: Any, limit: Any
 
 def reply_of(briefing: Briefing, budget: int, warnings: list[str], query: str = "") -> Json:
     """Fit a briefing into a budget, as the tool's reply without its note."""
-    warned = warnings_field(warnings, budget)
+    warned = warnings_field([_PARTIAL, *warnings] if briefing.is_partial else warnings, budget)
     parts = _parts(briefing)
     frame = {"events": [], "more": LARGEST_MORE, **dict.fromkeys(parts, ()), **warned}
     fitted = _share_out(briefing, parts, budget - size(frame), query)

@@ -22,7 +22,7 @@ def test_a_warning_is_one_line_and_the_debug_log_has_more(run, damaged_cache, tm
     assert line.startswith("session-memory: ") and "is damaged" in line and "EOFError" in line
     assert run("index", SESSION_MEMORY_DEBUG_LOG=str(log)).stderr == ""
     logged = log.read_text(encoding="utf-8")
-    assert "WARNING session_memory.catalog.snapshot" in logged and "DEBUG" in logged and "Tuesdays" not in logged
+    assert "WARNING session_memory.catalog.mapped" in logged and "DEBUG" in logged and "Tuesdays" not in logged
 
 
 def test_the_users_settings_turn_it_on_for_a_hook(run, tmp_path):

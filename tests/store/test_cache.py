@@ -105,3 +105,46 @@ def test_closing_leaves_no_thread(workspace):
         memory.record("Action", "Tagged the release")
         assert set(threading.enumerate()) - before
     assert not set(threading.enumerate()) - before
+
+
+def test_a_snapshot_that_is_overwritten_while_in_use_is_let_go(snapshot, workspace):
+    with Memory(workspace, background=False) as running:
+        assert contents(running.query()) == ["Ship on Fridays"]
+        snapshot.write_bytes(b"")  # its pages are gone, and touching one would kill the process
+        assert contents(running.query()) == ["Ship on Fridays"]
+
+
+@pytest.mark.skipif(not os.path.exists("/proc/self/maps"), reason="needs Linux, to see which files are mapped")
+def test_a_running_process_moves_on_to_the_snapshot_that_another_has_saved(snapshot, memory, workspace):
+    def is_mapped():
+        with open("/proc/self/maps", encoding="utf-8") as maps:
+            return f"{snapshot}\n" in maps.read()  # a replaced file ends in "(deleted)"
+
+    with Memory(workspace) as running:
+        assert is_mapped()
+        memory.record("Decision", "Ship by air")
+        memory.index()
+        eventually(is_mapped)
+        assert contents(running.query()) == ["Ship by air", "Ship on Fridays"]
+
+
+def test_a_snapshot_made_from_a_snapshot_keeps_texts_ids_and_neighbours(workspace, write, configure):
+    configure(retentionDays=0)
+
+    def talk(*numbers):
+        lines = [f"## 2026-03-15 10:00:{number:02}\n- [Context] Line {number}\n" for number in numbers]
+        write("memories/2026-03-15.md", "\n".join(lines))
+
+    def listed():
+        with Memory(workspace, background=False) as memory:
+            memory.index()
+        with Memory(workspace, background=False) as memory:
+            events = [hit.event for hit in memory.query()]
+            assert memory.read([event.id for event in events]) == events
+            with memory.view() as view:
+                return contents(events), contents(view.browsing.neighbours(events[-1])[1])
+
+    talk(1, 2, 3, 4)
+    listed()
+    talk(1, 9, 3, 4, 5)
+    assert listed() == ([f"Line {n}" for n in (9, 5, 4, 3, 1)], [f"Line {n}" for n in (3, 4, 5)])
