@@ -1,5 +1,6 @@
 """Memory for agents, kept in an append-only Markdown journal. Start with `Memory`."""
 
+import importlib
 from typing import TYPE_CHECKING
 
 from session_memory.domain.errors import AccessError, InputError, SessionMemoryError, StorageError
@@ -8,10 +9,12 @@ from session_memory.domain.results import Briefing, Hit, Project, Topic
 from session_memory.learning.report import Learned
 
 if TYPE_CHECKING:
+    from session_memory.async_memory import AsyncMemory
     from session_memory.memory import Memory
 
 __all__ = [
     "AccessError",
+    "AsyncMemory",
     "Briefing",
     "Event",
     "Hit",
@@ -23,12 +26,11 @@ __all__ = [
     "StorageError",
     "Topic",
 ]
+_LATE_MODULES = {"AsyncMemory": "session_memory.async_memory", "Memory": "session_memory.memory"}
 
 
 def __getattr__(name: str) -> object:
-    """Load `Memory` on first use, so that a server lists its tools before numpy is imported."""
-    if name != "Memory":
+    """Load `Memory` and `AsyncMemory` on first use, so that a server lists its tools before numpy is imported."""
+    if name not in _LATE_MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from session_memory.memory import Memory  # noqa: PLC0415
-
-    return Memory
+    return getattr(importlib.import_module(_LATE_MODULES[name]), name)

@@ -21,7 +21,17 @@ from session_memory.domain.projects import Traits
 from session_memory.domain.results import Briefing, Hit, Page, Progress, Project, Topic
 from session_memory.learning.report import Learned
 from session_memory.learning.source import Source
-from session_memory.store import briefing, forgetting, projects, recording, saving, topic_writing, topics, updating
+from session_memory.store import (
+    briefing,
+    forgetting,
+    projects,
+    recording,
+    saving,
+    topic_writing,
+    topics,
+    updating,
+    user_erasure,
+)
 from session_memory.store.caller import Caller, ClientSession, Sessions
 from session_memory.store.merging import Merged
 from session_memory.store.standpoint import Standpoint
@@ -74,6 +84,7 @@ class Memory:
         self._client: str | None = None
         self._client_session: ClientSession | None = None
         self._captured_in: str | None = None
+        self._original: Memory | None = None  # of a user's `Memory`, which keeps the workspace open by holding it
         self._store = Store(find_workspace(workspace), background=background)
         self._close_once = weakref.finalize(self, self._store.close)
 
@@ -84,9 +95,13 @@ class Memory:
         self.close()
 
     def close(self) -> None:
-        """Stop the background threads and save the index. A later write raises `StorageError`."""
-        self._store.refuse_writes()
-        self._close_once()
+        """Stop the background threads and save the index. A later write raises `StorageError`.
+
+        On what `for_user` returned it does nothing, since all users share the open workspace.
+        """
+        if self._original is None:
+            self._store.refuse_writes()
+            self._close_once()
 
     @property
     def workspace(self) -> Path:
@@ -107,6 +122,18 @@ class Memory:
     def session(self) -> str:
         """The session of an event that names none. A new one begins after six idle hours."""
         return self._caller().session
+
+    def for_user(self, name: str) -> "Memory":
+        """Return the memory of one of your application's users. It is cheap, so make one for each request.
+
+        It records as that user, and sees only their events and topics and those with the scope "org". What they record
+        stays out of the owner's briefing and lists. Any string but "" is a name, and names are compared exactly.
+        """
+        self._check_owner("for_user: only the workspace's owner may act as a user.")
+        # Not the current folder's repository: where the program was started says nothing of its users.
+        user: Memory = self.acting_as(Member.for_user(name), project=self._named_project)
+        user._original = self
+        return user
 
     def record(
         self,
@@ -157,14 +184,14 @@ class Memory:
         }
         draft = recording.Draft.of(self._store.workspace.config(), given)
         self._claim()
-        with self.transaction() as transaction:
+        with self._transaction() as transaction:
             return recording.record(transaction, [draft])[0]
 
     def record_many(self, events: Sequence[Mapping[str, Any]]) -> list[Event]:
         """Record up to 1,000 events, each given as the arguments of `record`. If one is wrong, none is written."""
         drafts = recording.drafts_of(self._store.workspace.config(), events)
         self._claim()
-        with self.transaction() as transaction:
+        with self._transaction() as transaction:
             return recording.record(transaction, drafts)
 
     def query(
@@ -189,7 +216,7 @@ class Memory:
         """Search the memory, and return a list of hits with the best first. Its `more` counts those left out.
 
         Its `weak` says that no hit is likely to answer. In mode "auto", a query that matches a superseded event finds
-        what replaced it, and the hit's `was` has the old text.
+        what replaced it, and the hit's `was` has the old text. The owner's query covers an application's users too.
 
         Args:
             query: Plain language, in which a "quoted phrase" must match as it stands. With none, the result lists
@@ -233,7 +260,7 @@ class Memory:
         if mode == "auto":
             self._store.cache.prepare_query(text)
         with self.view() as view:
-            return view.search(
+            return view.with_users().search(
                 text, wanted, limit=limit, offset=offset, mode=mode, project=favoured, min_score=min_score
             )
 
@@ -331,14 +358,14 @@ class Memory:
         }
         targets = forgetting.required_ids(ids)
         wanted = updating.Update.of(given)
-        with self.transaction() as transaction:
+        with self._transaction() as transaction:
             return updating.update(transaction, targets, wanted)
 
     def forget(self, ids: Names, *, reason: str | None = None) -> list[str]:
         """Hide events from every reply, and return their ids. Their text stays in the journal, and so does `reason`."""
         wanted = forgetting.required_ids(ids)
         reason = forgetting.checked_reason(reason)
-        with self.transaction() as transaction:
+        with self._transaction() as transaction:
             forgetting.forget(transaction, wanted, reason)
         return list(wanted)
 
@@ -349,8 +376,20 @@ class Memory:
         """
         self._check_owner("purge: only the workspace's owner may erase text. Use forget.")
         wanted = forgetting.required_ids(ids)
-        with self.transaction() as transaction:
+        with self._transaction() as transaction:
             return forgetting.purge(transaction, wanted)
+
+    def erase_user(self, name: str) -> list[str]:
+        """Erase a user's events, topics and name for good. Git history, exports and backups are not touched.
+
+        It returns the files that may still hold some of that, such as an editor's backup. If it was cut short, call it
+        again. The name can be used afresh afterwards.
+        """
+        self._check_owner("erase_user: only the workspace's owner may erase a user.")
+        user = Member.for_user(name)
+        self._sessions.end(user)
+        with self._transaction() as transaction:
+            return user_erasure.erase_user(transaction, user.name)
 
     def save_session(
         self,
@@ -375,17 +414,14 @@ class Memory:
         """
         self._claim()
         draft = saving.SessionDraft.of(self._caller(), summary, messages, session, project, client)
-        with self.transaction() as transaction:
+        with self._transaction() as transaction:
             return saving.save_session(transaction, draft)
 
     def topics(self, names: Names = None) -> list[Topic]:
         """Return the long-term notes with these names, or all. A name that is unknown gives nothing."""
-        wanted = {topics.loose_name(name).removesuffix(".md") for name in arguments.labels("topics", names)}
+        wanted = [name.casefold().removesuffix(".md") for name in arguments.labels("topics", names)]
         with self.view() as view:
-            files = view.topic_files()
-            if wanted:
-                files = [file for file in files if topics.loose_name(file.name) in wanted]
-            return [topics.shown(view, file) for file in files]
+            return [topics.shown(view, file) for file in view.topic_files(wanted)]
 
     def write_topic(
         self,
@@ -406,7 +442,7 @@ class Memory:
             project: The project that it is about.
         """
         draft = topic_writing.TopicDraft.of(name, content, description, cites, project)
-        with self.transaction() as transaction:
+        with self._transaction() as transaction:
             return topic_writing.write_topic(transaction, draft)
 
     def overview(self) -> str:
@@ -428,7 +464,7 @@ class Memory:
         self._check_owner("projects: only the workspace's owner may rename one.")
         old_name = projects.required_name("old", old)
         new_name = projects.required_name("new", new)
-        with self.transaction() as transaction:
+        with self._transaction() as transaction:
             return projects.rename(transaction, old_name, new_name)
 
     def status(self) -> dict[str, Any]:
@@ -441,7 +477,8 @@ class Memory:
         """Return what the last call found wrong with the workspace's files, such as one that cannot be read."""
         with self.view(refresh=False) as view:
             may_hear = view.is_owner_or_admin
-        return self._store.warnings() if may_hear else []
+        found = self._store.warnings() if may_hear else []
+        return topics.without_users_paths(found) if self._member else found
 
     def learn(
         self, folder: str | os.PathLike[str] | None = None, *, dry_run: bool = False, progress: Progress | None = None
@@ -468,6 +505,7 @@ class Memory:
 
     def prune(self) -> list[str]:
         """Move the day files that are past retention to pruned/, or delete them if so configured, and name them."""
+        self._refuse_user("prune")
         return self._store.prune()
 
     def index(self, progress: Progress | None = None) -> None:
@@ -475,6 +513,7 @@ class Memory:
 
         `progress` is called with the name of a step, how much of it is done, and of how much.
         """
+        self._refuse_user("index")
         try:
             with self._store.transaction(Caller()) as transaction:
                 transaction.update_overview()
@@ -494,11 +533,13 @@ class Memory:
 
     def start_serving(self) -> None:
         """Prune, and keep the views current even before any write. It is not part of the library's promise."""
+        self._refuse_user("start_serving")
         self._store.start_serving()
 
     def transaction(self) -> AbstractContextManager[Transaction]:
         """Give a `Transaction` to write through, for a `with` block. It is not part of the library's promise."""
-        return self._store.transaction(self._caller())
+        self._refuse_user("transaction")  # it checks no rights
+        return self._transaction()
 
     def embed_new(self) -> None:
         """Let an endpoint embed the new entries, for `View.vectors`. It is not part of the library's promise."""
@@ -510,6 +551,7 @@ class Memory:
         Known ids are skipped. A purge's marker among the entries hides its target, but erases nothing. With the name
         of a `command`, what is added is noted as a batch that can be taken back. A `dry_run` only counts.
         """
+        self._refuse_user("merge")
         return self._store.merge(events, command=command, dry_run=dry_run)
 
     def filter(self, **given: object) -> Filter:
@@ -531,6 +573,7 @@ class Memory:
 
         `claim` notes which one that is, so that no other repository takes its name. Give it before writing to it.
         """
+        self._refuse_user("project_of")
         if claim:
             return self._store.claim(repository)
         return self._store.projects.read().project_of(repository)
@@ -551,6 +594,7 @@ class Memory:
         speaks unasked, so it is told nothing that was captured in another project. Close only the original, and keep
         it for as long as this is in use.
         """
+        self._refuse_user("acting_as")
         other: Memory = copy.copy(self)
         other.project = project if isinstance(project, str) else None
         if isinstance(project, Repository):
@@ -583,6 +627,13 @@ class Memory:
     def _check_owner(self, refusal: str) -> None:
         if self._member:
             raise AccessError(refusal)
+
+    def _refuse_user(self, method: str) -> None:
+        if self._member and self._member.is_user:
+            raise AccessError(f"{method}: a user may not do this. Call it on the Memory that you opened.")
+
+    def _transaction(self) -> AbstractContextManager[Transaction]:
+        return self._store.transaction(self._caller())
 
     def _caller(self) -> Caller:
         session = self._client_session.id if self._client_session else self._sessions.current(self._member)

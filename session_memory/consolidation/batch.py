@@ -14,7 +14,7 @@ from session_memory.consolidation.review import Review, review_of
 from session_memory.domain.access import Audience
 from session_memory.domain.event import SESSION_KINDS, Event, cited_ids
 from session_memory.domain.filter import Filter
-from session_memory.journal.topics import TopicFile
+from session_memory.journal.topics import TopicFile, loose_name
 from session_memory.store import topics
 from session_memory.store.view import Vector, View
 from session_memory.system import capture
@@ -102,14 +102,14 @@ def next_review(workspace: Path, view: View, ids: Iterable[str], method: Method)
 
 def current_topics(view: View, audience: Audience) -> dict[str, TopicText]:
     """Return an audience's topics by name, less their outdated statements."""
-    found = [topic_text(view, file) for file in view.topic_files() if file.audience == audience]
+    found = [topic_text(view, file) for file in view.topic_files(audience=audience)]
     return {topic.name: topic for topic in found}
 
 
 def topic_text(view: View, file: TopicFile) -> TopicText:
     """Return the product's part of a topic, less its outdated statements."""
     text = topics.current_text(view, file)
-    return TopicText(topics.loose_name(file.name), text, topics.description_of(view, file), file.project)
+    return TopicText(loose_name(file.name), text, topics.description_of(view, file), file.project)
 
 
 def cited_events(view: View, citing: Iterable[TopicText]) -> dict[str, Event]:
@@ -117,8 +117,10 @@ def cited_events(view: View, citing: Iterable[TopicText]) -> dict[str, Event]:
     found = {}
     for id in sorted({id for topic in citing for id in cited_ids(topic.text)}):
         source = view.get(id)
+        if source is None or Audience.of(source).is_user:
+            continue
         # Any other kind, such as what was learned from a repository, is never quoted.
-        if source and source.kind in SESSION_KINDS and (not source.captured or capture.is_shared()):
+        if source.kind in SESSION_KINDS and (not source.captured or capture.is_shared()):
             found[id] = source
     # Times are whole seconds, so only the journal knows the order.
     in_order = view.oldest_first(source.id for source in found.values())

@@ -11,7 +11,7 @@ from session_memory.consolidation.pairs import Pair, hidden_by, may_link
 from session_memory.consolidation.quoting import TopicText, without_events
 from session_memory.consolidation.result import Link, RunResult
 from session_memory.domain.errors import AccessError, InputError, SessionMemoryError
-from session_memory.journal.topics import TopicFile, topic_path
+from session_memory.journal.topics import TopicFile, loose_name, topic_path
 from session_memory.memory import Memory
 from session_memory.store import topics
 from session_memory.store.topic_writing import save_topic
@@ -115,7 +115,7 @@ def _changed_topics(
 
 def _save_topics(transaction: Transaction, batch: Batch, changed: list[TopicText]) -> None:
     view = transaction.view
-    files = {topics.loose_name(file.path): file for file in view.topic_files()}
+    files = {loose_name(file.path): file for file in view.topic_files(audience=batch.audience)}
     for topic in changed:
         path = topic_path(batch.audience, topic.name)
         old = files.get(path.casefold())

@@ -1,12 +1,14 @@
-"""Who may see and change what. Every reply is filtered by `Member.sees`; the hub repeats these rules in SQL."""
+"""Who may see and change what. Every reply is filtered by `Member.audiences`; the hub repeats this in SQL."""
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from session_memory.domain import arguments
 from session_memory.domain.errors import AccessError, InputError, quoted
 from session_memory.domain.event import SCOPES, Event
+from session_memory.domain.users import is_user, user_actor
 
 ROLES = ("reader", "developer", "admin")
 
@@ -32,12 +34,18 @@ class Audience(NamedTuple):
             return cls("project", event.project)
         return cls(event.scope)
 
+    @property
+    def is_user(self) -> bool:
+        """Whether it is one of an application's users."""
+        return self.scope == "user" and is_user(self.name)
+
 
 @dataclass(frozen=True)
 class Member:
     """A caller of a shared memory, with one of the `ROLES` and the projects that they belong to.
 
-    The workspace's owner, working on it directly, is not a member and may do everything.
+    The workspace's owner, working on it directly, is not a member and may do everything. An application's user is a
+    developer with no projects, under a name that no team member can have.
     """
 
     name: str
@@ -60,6 +68,25 @@ class Member:
             raise InputError('project: "*" is not a project. Name each one.')
         return cls(name, chosen_role, frozenset(project_names))
 
+    @classmethod
+    def for_user(cls, name: object) -> "Member":
+        """Make the member that one of an application's users acts as, or raise InputError."""
+        return cls(user_actor(name), "developer")
+
+    @property
+    def is_user(self) -> bool:
+        """Whether this is one of an application's users."""
+        return is_user(self.name)
+
+    @cached_property
+    def audiences(self) -> frozenset[Audience]:
+        """Every audience that this member is part of."""
+        found = {Audience("user", self.name), Audience("org")}
+        found.update(Audience("project", project) for project in self.projects)
+        if self.is_author(None):
+            found.add(Audience("user"))
+        return frozenset(found)
+
     def is_author(self, actor: str | None) -> bool:
         """Tell whether a text by `actor` counts as this member's own. The owner's texts count as an admin's."""
         if actor is None:
@@ -68,16 +95,14 @@ class Member:
 
     def sees(self, audience: Audience) -> bool:
         """Tell whether this member may read a text for that audience."""
-        if audience.scope == "user":
-            return self.is_author(audience.name)
-        if audience.scope == "org":
-            return True
-        return audience.name in self.projects
+        return audience in self.audiences
 
     def check_write(self, audience: Audience) -> None:
         """Raise AccessError unless this member may write for that audience."""
         if self.role == "reader":
             raise AccessError("role: a reader may not write. Ask an admin for the developer role.")
+        if self.is_user and audience.scope != "user":
+            raise AccessError("scope: a user may write and correct only their own events, whose scope is user.")
         if audience.scope == "org" and self.role != "admin":
             raise AccessError("scope: only an admin may write to org. Use user or project.")
         if not self.sees(audience):

@@ -52,7 +52,7 @@ class ProjectPart:
 
     def paths(self) -> list[str]:
         """Return the paths of the project's topics. MEMORY.md and topics with no project may tell of any."""
-        return [file.path for file in self._view.topic_files() if _project_of(file) == self._project]
+        return [file.path for file in self._view.with_users().topic_files() if _project_of(file) == self._project]
 
     def withholds(self, id: str) -> bool:
         """Say whether an entry, and each statement that cites it, must be left out."""

@@ -9,8 +9,10 @@ from datetime import date
 from pathlib import Path
 
 from session_memory.domain import limits
+from session_memory.domain.access import Audience
 from session_memory.domain.errors import SessionMemoryError
 from session_memory.domain.event import Event
+from session_memory.domain.users import is_user
 from session_memory.importers import codex, export
 from session_memory.importers.codex_rollbacks import Rollbacks
 from session_memory.importers.export_names import Names
@@ -20,7 +22,7 @@ from session_memory.importers.origins import Origins
 from session_memory.importers.privacy import ALL_PRIVATE
 from session_memory.importers.source import Document, Item, Reread, Skipped, Source, TakenBack
 from session_memory.journal.entry import split_lines
-from session_memory.journal.topics import Parts, without_statements
+from session_memory.journal.topics import Parts, locate, without_statements
 from session_memory.journal.workspace import MEMORY_FILE, Workspace
 from session_memory.memory import Memory
 from session_memory.store import taking_back
@@ -81,11 +83,12 @@ def import_path(
     report.skipped.update(reason for _, reason in merged.refused)
     report.pruned_before = _pruned_before(memory, intake.first_day) if report.added else None
     report.forgotten = _forget(memory, intake.taken_back(), dry_run=dry_run)
-    if intake.documents and dry_run:
+    documents = _of_unerased_users(memory, intake, report)
+    if documents and dry_run:
         with memory.view(refresh=False) as view:
-            _new_documents(view, Workspace(memory.workspace).read_text, intake.documents, report)
-    elif intake.documents:
-        _restore(memory, intake.documents, report)
+            _new_documents(view, Workspace(memory.workspace).read_text, documents, report)
+    elif documents:
+        _restore(memory, documents, report)
     return report
 
 
@@ -95,6 +98,7 @@ class _Intake:
     def __init__(self, memory: Memory, project: str | None, rollbacks: Rollbacks, report: Report) -> None:
         self.documents: list[Document] = []
         self.stored_otherwise: set[str] = set()  # the ids under which events are here in another form
+        self.last_of_user: dict[str, str] = {}  # by the actor of an application's user, an entry's id
         self.first_day = date.max
         self._memory = memory
         self._project = project
@@ -111,6 +115,8 @@ class _Intake:
         for path, format, item in _items(files, origins, self._report, progress):
             for event in self._events_of(path, format, item):
                 self.first_day = min(self.first_day, event.timestamp.date())
+                if isinstance(event.actor, str) and is_user(event.actor):  # it has not been checked yet
+                    self.last_of_user[event.actor] = event.id
                 yield event
 
     def taken_back(self) -> list[str]:
@@ -221,6 +227,20 @@ def _forget(memory: Memory, ids: list[str], *, dry_run: bool) -> int:
         for start in range(0, len(recalled), limits.MAX_BATCH):
             memory.forget(recalled[start : start + limits.MAX_BATCH], reason="Taken back in the conversation")
     return len(recalled)
+
+
+def _of_unerased_users(memory: Memory, intake: _Intake, report: Report) -> list[Document]:
+    """Return the documents less the topics of users who were erased since the export. Only their entries tell that."""
+    with memory.view(refresh=False) as view:
+        erased = {Audience("user", actor) for actor, id in intake.last_of_user.items() if view.stored.is_erased(id)}
+    documents = []
+    for document in intake.documents:
+        audience, _ = locate(document.path)
+        if audience in erased:
+            report.skipped["a topic of a user who was erased"] += 1
+        else:
+            documents.append(document)
+    return documents
 
 
 def _restore(memory: Memory, documents: list[Document], report: Report) -> None:

@@ -1,11 +1,13 @@
 """The files beside those that are searched in which recorded text may lie: backups, swap files and merge leftovers."""
 
 import os
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
 from session_memory.journal.days import JOURNAL_FOLDERS
 from session_memory.journal.workspace import LOCK_FILE, RECOVERED_FOLDER, SEARCHED_FOLDERS, Workspace
+from session_memory.system.files import sync_folder
 
 _OUR_FOLDERS = ("", *SEARCHED_FOLDERS, RECOVERED_FOLDER)  # "" is the top of the workspace
 _WRITTEN_FOLDERS = (*JOURNAL_FOLDERS, "topics", RECOVERED_FOLDER)
@@ -24,6 +26,14 @@ def files_with_text(workspace: Workspace) -> Iterator[str]:
             is_link = os.path.islink(os.path.join(folder, file))
             if is_wanted and not is_link and name != LOCK_FILE:  # Windows lets nobody read a locked file
                 yield name
+
+
+def delete_folder(workspace: Workspace, name: str) -> None:
+    """Delete a folder with whatever is left in it, if it is there. It follows no link. Call with the lock held."""
+    path = workspace.path(name)
+    if path.is_dir():
+        shutil.rmtree(path)
+        sync_folder(path.parent)
 
 
 def delete_temporary(workspace: Workspace) -> None:

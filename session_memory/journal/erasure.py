@@ -14,7 +14,14 @@ from session_memory.domain.phrases import Phrases
 from session_memory.journal.caption import caption_of
 from session_memory.journal.entry import Entry, format_entry
 from session_memory.journal.reader import read_entries
-from session_memory.journal.topics import TopicFile, long_term_entries, statements_in, topic_path, without_statements
+from session_memory.journal.topics import (
+    TopicFile,
+    locate,
+    long_term_entries,
+    statements_in,
+    topic_path,
+    without_statements,
+)
 
 # One line with its line end, so that the lines that stay keep theirs
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n|\Z)")
@@ -68,6 +75,7 @@ class Erasure:
         sought = {*self._quotes.values(), *map(_one_line, as_written)}
         self._sought = Phrases(quote for quote in sought if len(quote) >= _SHORTEST_SOUGHT)
         self._sought_ids = Phrases(ids)
+        self._readers = {audience for event in targets for audience in _readers_of(event)}
 
     @cached_property
     def words(self) -> set[str]:
@@ -76,7 +84,20 @@ class Erasure:
 
     def concerns(self, text: str) -> bool:
         """Tell whether a text names or quotes one of the events."""
-        return self._sought_ids.any_in(text) or self.quoted_in(text)
+        return self.named_in(text) or self.quoted_in(text)
+
+    def named_in(self, text: str) -> bool:
+        """Tell whether a text holds the id of one of the events."""
+        return self._sought_ids.any_in(text)
+
+    def may_reach_topic(self, name: str, text: str) -> bool:
+        """Tell whether a topic names one of the events, or is for readers from whom it could have a target's words."""
+        audience, _ = locate(name)
+        return audience in self._readers or self.named_in(text)
+
+    def has_entry_in(self, text: str) -> bool:
+        """Tell whether a text holds one of the entries, as it is stored or exported."""
+        return any(id in self.ids for id in _ID_FIELD.findall(text))
 
     def quoted_in(self, text: str) -> bool:
         """Tell whether a text quotes one of the targets, however its lines are wrapped."""
@@ -88,8 +109,7 @@ class Erasure:
 
     def copied_in(self, text: str) -> bool:
         """Tell whether a text holds one of the entries, a quotation of a target, or a statement that cites one."""
-        has_entry = any(id in self.ids for id in _ID_FIELD.findall(text))
-        return has_entry or self.quoted_in(text) or self.cited_in(text)
+        return self.has_entry_in(text) or self.quoted_in(text) or self.cited_in(text)
 
     def cleared_log(self, name: str, text: str, has_topic: Callable[[str], bool], *, keep_targets: bool) -> str:
         """Return a log without the erased entries, and with those that derive from them rewritten.
@@ -195,7 +215,11 @@ class Erasure:
 
 def _has_same_readers(target: Event, audience: Audience) -> bool:
     """A text that does not cite an event can only be taken for a copy if it is its author's, or for its readers."""
-    return audience in (Audience.of(target), Audience("user", target.actor))
+    return audience in _readers_of(target)
+
+
+def _readers_of(target: Event) -> tuple[Audience, Audience]:
+    return Audience.of(target), Audience("user", target.actor)
 
 
 def _may_quote(entry: Event, target: Event) -> bool:

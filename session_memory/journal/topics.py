@@ -6,8 +6,9 @@ import textwrap
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import cached_property
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from session_memory.domain import times
@@ -30,6 +31,11 @@ _PATH = re.compile(
 )
 _TABLE_RULE = re.compile(r"\s*\|[ :|]*-[ :|-]*")  # "|---|:-:|"
 _OUR_KEYS = ("name", "description", "project", "cites")  # of a topic's front matter
+# Values as `TopicFile.stored` writes them, with no escape on which JSON and YAML could differ. Longer ones go to YAML.
+_PLAIN_TEXT = r'"(?:[^"\\]|\\["\\]){0,1000}"'
+_ID_LIST = rf'\["{ID.pattern}"(?:, "{ID.pattern}"){{0,999}}\]'
+_OUR_FIELD = re.compile(f"(?P<key>{'|'.join(_OUR_KEYS)}): (?P<value>{_PLAIN_TEXT}|{_ID_LIST})")
+_LISTED_TOPIC = re.compile(r"- \[[^\]]+\]\(topics/")  # the start of a line of MEMORY.md
 # Capitals are escaped too: to most laptops' disks, Ada and ada are one folder.
 _ESCAPED_IN_FOLDER = re.compile(r"[^a-z0-9_-]")
 
@@ -85,7 +91,7 @@ class TopicFile:
     def parse(cls, path: str, text: str) -> "TopicFile":
         """Read a topic from the text of its file. Any text is accepted."""
         lines = split_lines(text)
-        values, body_start = split_front_matter(lines)
+        values, body_start = _own_front_matter(lines) or split_front_matter(lines)
         parts = Parts.split(lines[body_start:])
         cites = values.get("cites", "") if body_start else _cites_in_broken_header(parts)
         return cls(
@@ -97,19 +103,24 @@ class TopicFile:
             parts=parts,
         )
 
-    @property
+    @cached_property
     def name(self) -> str:
         """The topic's name, which comes from its path."""
         _, name = locate(self.path)
         return name
 
-    @property
+    @cached_property
     def audience(self) -> Audience:
         """Who may read the topic, which comes from its folder."""
         audience, _ = locate(self.path)
         return audience
 
-    @property
+    @cached_property
+    def cited_inline(self) -> tuple[str, ...]:
+        """The ids that single statements cite."""
+        return cited_ids(self.parts.stored())
+
+    @cached_property
     def text(self) -> str:
         """The product's part of the topic."""
         return "\n".join(self.parts.ours).strip()
@@ -149,13 +160,23 @@ class TopicFile:
 
 def topic_path(audience: Audience, name: str) -> str:
     """Return the path in the workspace of the topic `name` that `audience` may read."""
+    return f"{topic_folder(audience)}/{name}.md"
+
+
+def topic_folder(audience: Audience) -> str:
+    """Return the path in the workspace of the folder for an audience's topics."""
     if audience.scope == "org":
-        return f"topics/org/{name}.md"
+        return "topics/org"
     if audience.name is None:
-        return f"topics/{name}.md"
+        return "topics"
     group = "members" if audience.scope == "user" else "projects"
     owner = _ESCAPED_IN_FOLDER.sub(_percent_encoded, audience.name)
-    return f"topics/{group}/{owner}/{name}.md"
+    return f"topics/{group}/{owner}"
+
+
+def loose_name(name: str) -> str:
+    """Spell a topic's name or path so that "Release Notes" and "release-notes" are equal."""
+    return name.casefold().replace(" ", "-")
 
 
 def locate(path: str) -> tuple[Audience, str]:
@@ -179,8 +200,8 @@ def long_term_entries(name: str, text: str, modified: datetime) -> list[Entry]:
     file = TopicFile.parse(name, text)
     lines = split_lines(text)
     our_lines = _our_lines(lines, file.parts)
-    statements = read_statements(name, text, modified)
     if name == MEMORY_FILE:  # our part of it only lists the topics
+        statements = read_statements(name, _with_short_lists(lines, our_lines), modified)
         return [entry for entry in statements if entry.lines.start not in our_lines]
 
     (scope, owner), topic = locate(name)
@@ -191,7 +212,7 @@ def long_term_entries(name: str, text: str, modified: datetime) -> list[Entry]:
         actor = None
         project = owner or file.project
     entries = []
-    for entry in statements:
+    for entry in read_statements(name, text, modified):
         first_line = lines[entry.lines.start]
         if is_remark(first_line):  # it is about the page, and no answer to any question
             continue
@@ -231,6 +252,35 @@ def without_statements(text: str, is_gone: Callable[[str], bool]) -> str:
     ours = _our_lines(kept, parts) if has_markers else range(len(kept))
     kept[ours.start : ours.stop] = without_bare_headings(kept[ours.start : ours.stop])
     return "\n".join(kept)
+
+
+def _own_front_matter(lines: Sequence[str]) -> tuple[dict[str, Any], int] | None:
+    """Read front matter as `split_front_matter` does, if it is just as we write it. YAML takes 50 times as long."""
+    if lines[0] != "---":
+        return None
+    values: dict[str, Any] = {}
+    for number, line in enumerate(lines[1 : len(_OUR_KEYS) + 2], 1):
+        if line == "---":
+            return values, number + 1
+        field = _OUR_FIELD.fullmatch(line)
+        if not field or not line.isprintable():
+            break
+        values[field["key"]] = json.loads(field["value"])
+    return None
+
+
+def _with_short_lists(lines: Sequence[str], our_lines: range) -> str:
+    """MEMORY.md with each list of topics blank but for its last line, so that reading it does not grow with them.
+
+    A person's statements keep their line numbers and what stands just above them, and so their ids.
+    """
+    shortened = list(lines)
+    persons = {*lines[: our_lines.start], *lines[our_lines.stop :]}  # the id of a repeat counts its earlier copies
+    for number in our_lines[:-1]:
+        is_followed = _LISTED_TOPIC.match(lines[number]) and _LISTED_TOPIC.match(lines[number + 1])
+        if is_followed and lines[number] not in persons:
+            shortened[number] = ""
+    return "\n".join(shortened)
 
 
 def _our_lines(lines: Sequence[str], parts: Parts) -> range:

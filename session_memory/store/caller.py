@@ -1,7 +1,9 @@
 """Who is calling, and the defaults that follow from that."""
 
 import re
+import threading
 import time
+from collections import OrderedDict
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -15,6 +17,7 @@ from session_memory.system.settings import setting
 
 _SESSION_SETTING = "SESSION_MEMORY_SESSION"
 _IDLE_SECONDS = 6 * 3600  # longer than a break, shorter than a night
+_MOST_SESSIONS = 50_000  # about 15 MB; past it, whoever has been idle longest starts a new session early
 _RESERVED_SESSIONS = ("recent", "stats", "sessions")  # they name resources
 _RANDOM_CHARS = 5  # of a session's name, which are plenty to tell the sessions of one day apart
 _DEFAULT_SESSION = re.compile(rf"\d{{6}}-[{ID_ALPHABET}]{{{_RANDOM_CHARS}}}")  # "260315-a81fz"
@@ -93,20 +96,39 @@ class Caller:
 
 
 class Sessions:
-    """One default session for each author, renewed after six idle hours."""
+    """One default session for each author, renewed after six idle hours. Threads may share it."""
 
     def __init__(self) -> None:
-        self._open: dict[str | None, tuple[str, float]] = {}  # by author: its name, and when it was last used
+        # By author, the longest idle first: the session's name, and when it was last used.
+        self._open: OrderedDict[str | None, tuple[str, float]] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def __len__(self) -> int:
+        return len(self._open)
 
     def current(self, member: Member | None) -> str:
         """Return an author's default session, and count this as a use of it."""
         author = member.name if member else None
         now = time.time()
-        name, last_used = self._open.setdefault(author, (_new_session(), now))
-        if now - last_used > _IDLE_SECONDS:
-            name = _new_session()
-        self._open[author] = (name, now)
+        with self._lock:
+            name, last_used = self._open.pop(author, ("", now))
+            if not name or now - last_used > _IDLE_SECONDS:
+                name = _new_session()
+            self._open[author] = (name, now)
+            self._drop_idle(now)
         return name
+
+    def end(self, member: Member) -> None:
+        """Have a member's next call begin a new session."""
+        with self._lock:
+            self._open.pop(member.name, None)
+
+    def _drop_idle(self, now: float) -> None:
+        while True:
+            _, last_used = next(iter(self._open.values()))
+            if now - last_used <= _IDLE_SECONDS and len(self._open) <= _MOST_SESSIONS:
+                return
+            self._open.popitem(last=False)
 
 
 def session_name(argument: str, value: object) -> str | None:

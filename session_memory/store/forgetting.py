@@ -8,6 +8,7 @@ from session_memory.domain.access import Audience
 from session_memory.domain.amendment import AMENDMENT_KIND
 from session_memory.domain.errors import InputError, StorageError
 from session_memory.domain.event import RECALLED_KINDS, Event
+from session_memory.domain.users import OF_USER_KEY
 from session_memory.store.caller import Caller
 from session_memory.store.transaction import Transaction
 from session_memory.store.view import unknown_id
@@ -75,6 +76,8 @@ def purge(transaction: Transaction, ids: Sequence[str]) -> list[str]:
 def retraction_of(caller: Caller, target: Event, reason: str, *, purged: bool = False) -> Event:
     """Return the entry that hides an event. A purged correction hands on its links, so nothing is revived."""
     entry = caller.entry_about(target, kind="retraction", category="Retraction", content=reason or "Forgotten")
+    if purged and Audience.of(target).is_user:  # the marker outlasts the user, whom their project may name
+        entry = replace(entry, project=None, extra={OF_USER_KEY: True})
     return replace(entry, retracts=(target.id,), supersedes=target.supersedes if purged else (), purged=purged)
 
 

@@ -1,6 +1,7 @@
 """Erasing purged events from all of a workspace's files. Hold the workspace's lock."""
 
 import itertools
+import json
 import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -18,9 +19,9 @@ from session_memory.journal.conflicts import has_conflict
 from session_memory.journal.entry import split_lines
 from session_memory.journal.erasure import Erasure, has_word, words_of
 from session_memory.journal.reader import read_entries
-from session_memory.journal.topics import TopicFile, is_long_term, topic_path
+from session_memory.journal.topics import TopicFile, is_long_term, locate, loose_name, topic_folder, topic_path
 from session_memory.journal.workspace import MEMORY_FILE, RECOVERED_FOLDER, Workspace
-from session_memory.store.topics import loose_name
+from session_memory.store.topic_index import TopicIndex
 
 _PLAIN_NAME = "notes"  # of a topic whose whole name came from a purged tag
 _log = logging.getLogger(__name__)
@@ -67,9 +68,12 @@ class Purge:
             except StorageError:
                 names.add(name)
                 continue
-            if self._erasure.copied_in(text.replace("\0", "")):  # UTF-16 puts one beside each Latin letter
+            if self._is_copied_in(text.replace("\0", "")):  # UTF-16 puts one beside each Latin letter
                 names.add(name)
         return sorted(names)
+
+    def _is_copied_in(self, text: str) -> bool:
+        return self._erasure.copied_in(text)
 
     def _as_written(self, ids: set[str]) -> Iterator[str]:
         for name in self._own_files:
@@ -106,7 +110,8 @@ class Purge:
             self._workspace.replace(name, cleared)
 
     def _has_topic(self, path: str) -> bool:
-        known = [name for name in self._catalog.follower.positions if loose_name(name) == loose_name(path)]
+        audience, topic = locate(path)
+        known = TopicIndex(self._workspace, self._catalog).paths([audience], [topic])
         return any(self._workspace.status(name) for name in known)
 
     def _topics_that_cited(self) -> set[str]:
@@ -124,6 +129,8 @@ class Purge:
         text = self._text_to_clear(name)
         if not text:
             return
+        if not was_derived and name not in self._own_files and not self._erasure.may_reach_topic(name, text):
+            return  # which spares parsing the topics of every other user
         is_derived = was_derived or self._erasure.rests_on(TopicFile.parse(name, text), text)
         cleared = self._erasure.cleared_topic(name, text, is_derived=is_derived, keep_targets=keep_targets)
         file = TopicFile.parse(name, cleared)
@@ -169,6 +176,33 @@ class Purge:
         catalog = self._catalog
         rows = np.flatnonzero(catalog.labelled("file", path) & catalog["alive"])
         return any(catalog.ids[row] in catalog.graph.named for row in rows)
+
+
+class UserPurge(Purge):
+    """The erasing of all entries of one of an application's users, and of their folder of topics.
+
+    Other users may well have said the same, so a text counts as this user's only by their ids and their name.
+    """
+
+    def __init__(self, workspace: Workspace, catalog: Catalog, ids: Sequence[str], actor: str) -> None:
+        super().__init__(workspace, catalog, ids)
+        self._audience = Audience("user", actor)
+        self._folder = topic_folder(self._audience)
+
+    def erase(self) -> None:
+        """Rewrite the files, and then delete the topics, whose statements a second run needs to find the rest."""
+        super().erase()
+        for path in TopicIndex(self._workspace, self._catalog).paths([self._audience]):
+            if self._workspace.status(path):
+                self._workspace.delete(path)
+        copies.delete_folder(self._workspace, self._folder)
+
+    def _is_concerned(self, name: str) -> bool:
+        return name in self._own_files or self._erasure.named_in(self._text_to_clear(name))
+
+    def _is_copied_in(self, text: str) -> bool:
+        as_actor = json.dumps(self._audience.name, ensure_ascii=False)
+        return as_actor in text or f"{self._folder}/" in text or self._erasure.has_entry_in(text)
 
 
 def _with_all_tags(catalog: Catalog, row: int) -> Event:

@@ -8,7 +8,7 @@ from typing import Any
 from session_memory.domain import arguments, limits, times
 from session_memory.domain.access import Audience, check_reach
 from session_memory.domain.config import CONFIG_FILE, Config
-from session_memory.domain.errors import InputError, SessionMemoryError, quoted
+from session_memory.domain.errors import AccessError, InputError, SessionMemoryError, quoted
 from session_memory.domain.event import SCOPES, Event, derived_id, new_id, unciting
 from session_memory.store.caller import Caller, project_name, session_name
 from session_memory.store.transaction import Transaction
@@ -110,6 +110,8 @@ def _event_of(transaction: Transaction, draft: Draft) -> Event:
     caller = transaction.caller
     targets = [transaction.view.require("supersedes", id) for id in draft.supersedes]
     event = _correction(caller, draft, targets[0]) if targets else _new_event(caller, draft)
+    if caller.member and caller.member.is_user:  # before they are asked for a project, which would not help
+        caller.member.check_write(Audience.of(event))
     if event.scope == "project" and not event.project:
         if not caller.project:
             raise InputError('project: missing, and scope "project" needs one. Name the project.')
@@ -122,7 +124,7 @@ def _event_of(transaction: Transaction, draft: Draft) -> Event:
         event = replace(event, content=unciting(event.content, transaction.view.may_cite))
     _check_rights(caller, event, targets)
     if draft.timestamp:
-        event = replace(event, id=_repeatable_id(transaction, event, draft))
+        event = replace(event, id=transaction.stored.unerased(_repeatable_id(transaction, event, draft)))
     return _with_repeats(transaction.view, event, targets)
 
 
@@ -194,8 +196,11 @@ def _check_rights(caller: Caller, event: Event, targets: list[Event]) -> None:
         caller.member.check_write(Audience.of(event))
         for target in targets:
             caller.member.check_correction(event, target)
-    elif targets and hub_url():  # through a hub, the owner's events have other readers too
-        for target in targets:
+        return
+    for target in targets:
+        if Audience.of(target).is_user:  # they would lose the old fact, and never see the new one
+            raise AccessError(f"supersedes: {target.id} is a user's event. Correct it through for_user.")
+        if hub_url():  # through a hub, the owner's events have other readers too
             check_reach(event, target)
 
 

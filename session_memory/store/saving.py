@@ -60,7 +60,8 @@ def save_session(transaction: Transaction, draft: SessionDraft) -> Event:
     *turns, last = draft.entries or [_digest(transaction, draft)]
     if last.kind == "summary":
         last = replace(last, content=unciting(last.content, transaction.view.may_cite))
-    return transaction.append([*turns, last])[-1]
+    entries = [replace(entry, id=transaction.stored.unerased(entry.id)) for entry in (*turns, last)]
+    return transaction.append(entries)[-1]
 
 
 def _digest(transaction: Transaction, draft: SessionDraft) -> Event:

@@ -20,12 +20,15 @@ def status_of(view: View, workspace: Path) -> dict[str, Any]:
         "events": view.count(Filter(LISTED_KINDS, dated=True)),
         "turns": view.count(Filter(("turn",), dated=True)),
         "sessions": view.browsing.count_sessions(),
-        "topics": len(view.topic_files()),
+        "topics": view.count_topics(),
         "index": {"entries": view.count(Filter()), **view.model_status()},
     }
     learned = view.count(Filter((LEARNED_KIND,)))
     if learned:
         found["learned"] = learned
+    users = view.count_users()
+    if users:
+        found["users"] = users
     if not view.is_owner_or_admin:
         return found
 

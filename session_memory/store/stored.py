@@ -6,15 +6,27 @@ from typing import NamedTuple
 
 import numpy as np
 
-from session_memory.catalog.columns import text_key
+from session_memory.catalog.columns import audience_label, text_key
 from session_memory.catalog.links import Succession
 from session_memory.catalog.selection import select
 from session_memory.catalog.table import Mask
+from session_memory.domain.access import Audience
 from session_memory.domain.amendment import AMENDMENT_KIND, AMENDS_KEY, Amendment
-from session_memory.domain.event import LEARNED_KIND, PROJECT_KIND, RECALLED_KINDS, SESSION_KINDS, STUB_TEXT, Event
+from session_memory.domain.event import (
+    LEARNED_KIND,
+    PROJECT_KIND,
+    RECALLED_KINDS,
+    SESSION_KINDS,
+    STUB_TEXT,
+    Event,
+    derived_id,
+    file_of,
+)
 from session_memory.domain.filter import Filter
+from session_memory.domain.users import ERASED_KEY, OF_USER_KEY
 from session_memory.journal.topics import is_long_term
 from session_memory.store.cache import Cache
+from session_memory.store.user_rows import of_users
 from session_memory.system import capture
 
 # Not what was learned: two members would send one commit under one id, and each machine can learn it for itself.
@@ -134,6 +146,39 @@ class StoredEntries:
         """Say whether a purge has marked this id."""
         return id in self._cache.catalog.graph.purged
 
+    def is_erased(self, id: str) -> bool:
+        """Say whether an id was purged along with its user."""
+        return self.is_purged(id) and any(marker.extra.get(ERASED_KEY) for marker in self.retractions(id))
+
+    def unerased(self, id: str) -> str:
+        """Return a derived id, or one that follows from it if it went with an erased user, whose name is free again."""
+        while self.is_erased(id):
+            id = derived_id(ERASED_KEY, id)
+        return id
+
+    def of_user(self, actor: str) -> list[str]:
+        """Return the ids of a user's entries, of all that rests on them, and of others' retractions of those."""
+        catalog = self._cache.catalog
+        theirs = catalog["alive"] & catalog.labelled("audience", audience_label(Audience("user", actor)))
+        ids = self.with_derived(catalog.ids[row] for row in np.flatnonzero(theirs).tolist())
+        for row, links in catalog.graph.links.items():
+            # A purge's marker stays, since it keeps its target from coming back.
+            if not links.retracts or links.purged:
+                continue
+            id = catalog.ids[row]
+            if ids.issuperset(links.retracts) or self.is_erased(id):  # an erasing that died may have left only this
+                ids.add(id)
+        return sorted(ids)
+
+    def is_statement(self, id: str) -> bool:
+        """Say whether an entry is a statement of a topic or of MEMORY.md."""
+        entry = self.get(id)
+        return entry is not None and is_long_term(file_of(entry))
+
+    def rescan(self) -> None:
+        """Look at every file now, and not only at those that writers have announced."""
+        self._cache.refresh(scan=True)
+
     def with_derived(self, ids: Iterable[str]) -> set[str]:
         """Return these ids, and that of every entry which rests on one of them, however indirectly."""
         return self._cache.catalog.graph.with_derived(ids)
@@ -153,10 +198,6 @@ class StoredEntries:
         catalog = self._cache.catalog
         entries = self._oldest_first(catalog["first"] & ~catalog.where("file", is_long_term))
         return map(self._with_current_targets, entries)
-
-    def files(self) -> list[str]:
-        """Return the paths of all files that entries are read from."""
-        return list(self._cache.catalog.follower.positions)
 
     def long_term_paths(self) -> list[str]:
         """Return the paths of MEMORY.md and of all topics, except those that cannot be read."""
@@ -181,7 +222,8 @@ class StoredEntries:
         mask[catalog.rows_of(also)] = True
         known = [row for row in np.flatnonzero(mask).tolist() if catalog.ids[row] in without]
         mask[known] = False
-        return map(self._with_current_amended, self._oldest_first(mask))
+        entries = (entry for entry in self._oldest_first(mask) if not entry.extra.get(OF_USER_KEY))
+        return map(self._with_current_amended, entries)
 
     def _shareable_rows(self, private: bool) -> Mask:
         catalog = self._cache.catalog
@@ -190,6 +232,7 @@ class StoredEntries:
         mask &= ~catalog.where("file", lambda name: is_long_term(name) or name.startswith("memory/"))
         if catalog["captured"].any() and not capture.is_shared():
             mask &= ~catalog["captured"]
+        mask &= ~self._about_users()
         personal = catalog.where("audience", lambda label: label.startswith("user:"))
         if not private:
             # What was once sent can always be taken back, and put back.
@@ -203,6 +246,18 @@ class StoredEntries:
         other_audience = catalog["audience"][citing] != catalog["audience"][cited]
         for_everyone = catalog.labelled("audience", "org:")[cited]
         mask[citing[other_audience & ~for_everyone & ~personal[citing]]] = False
+        return mask
+
+    def _about_users(self) -> Mask:
+        """The entries of an application's users, and those that name one. A hub knows only a team's members."""
+        catalog = self._cache.catalog
+        theirs = of_users(catalog)
+        if not theirs.any():
+            return theirs
+        mask = theirs.copy()
+        for row, links in catalog.graph.links.items():
+            if not theirs[row] and theirs[catalog.rows_of(links.named)].any():
+                mask[row] = True
         return mask
 
     def _rows_undoing_a_forget(self) -> list[int]:

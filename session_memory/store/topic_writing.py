@@ -65,7 +65,8 @@ def write_topic(transaction: Transaction, draft: TopicDraft) -> Topic:
     cited_by_whole = tuple(id for id in draft.cites if id not in cited_inline)
     new = TopicFile(topic_path(audience, draft.name), description, draft.project, cited_by_whole)
     file = save_topic(transaction, new, text)
-    transaction.update_overview()
+    if not audience.is_user:  # MEMORY.md does not list theirs
+        transaction.update_overview()
     return topics.shown(view, file)
 
 
@@ -74,7 +75,7 @@ def save_topic(transaction: Transaction, new: TopicFile, text: str) -> TopicFile
 
     `new` gives the path and the front matter. The result is the file as it now stands.
     """
-    path = _path_in_use(transaction, new.path)
+    path = transaction.path_of_topic(new.audience, new.name) or new.path
     stored = transaction.read_file(path)
     old = TopicFile.parse(path, stored)
     current = transaction.view.projects.current
@@ -98,14 +99,6 @@ def save_topic(transaction: Transaction, new: TopicFile, text: str) -> TopicFile
     return file
 
 
-def _path_in_use(transaction: Transaction, path: str) -> str:
-    """A person may have named the file "Release Notes.md"."""
-    for known in transaction.stored.files():
-        if topics.loose_name(known) == path.casefold():
-            return known
-    return path
-
-
 def _without_persons_text(text: str, old: TopicFile) -> str:
     """An agent that read the topic gives the person's text back with its own."""
     for lines in (old.parts.before, old.parts.after):
@@ -118,7 +111,8 @@ def _without_persons_text(text: str, old: TopicFile) -> str:
 def _audience(caller: Caller, project: str | None, sources: list[Event]) -> Audience:
     """A member's topic is private, unless it names a project and cites only what that project's members see."""
     shared = {Audience("project", project), Audience("org")}
-    if caller.member and project and sources and all(Audience.of(event) in shared for event in sources):
+    may_share = caller.member and not caller.member.is_user
+    if may_share and project and sources and all(Audience.of(event) in shared for event in sources):
         return Audience("project", project)
     return Audience("user", caller.actor)
 

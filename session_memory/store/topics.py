@@ -5,11 +5,13 @@ import re
 from collections import defaultdict
 from urllib.parse import quote
 
+from session_memory.domain.access import Audience
 from session_memory.domain.errors import StorageError
 from session_memory.domain.results import Topic
+from session_memory.domain.users import USER_PREFIX
 from session_memory.journal.entry import split_lines
 from session_memory.journal.topic_page import without_bare_headings
-from session_memory.journal.topics import Parts, TopicFile, without_statements
+from session_memory.journal.topics import Parts, TopicFile, locate, topic_folder, without_statements
 from session_memory.journal.workspace import MEMORY_FILE
 from session_memory.store import topic_description
 from session_memory.store.view import View
@@ -27,6 +29,13 @@ def shown(view: View, file: TopicFile) -> Topic:
     if not has_lost_its_sources(view, file):
         content += view.correction_note(file.cites)
     return Topic(file.name, content, _told(view, file), file.project, file.path)
+
+
+def topic_at(view: View, path: str) -> Topic | None:
+    """Return the topic in a file as `shown` does, or None if the caller has no such topic."""
+    audience, name = locate(path)
+    files = [file for file in view.topic_files([name], audience=audience) if file.path == path]
+    return shown(view, files[0]) if files else None
 
 
 def current_text(view: View, file: TopicFile) -> str:
@@ -74,9 +83,10 @@ def listing(view: View) -> str:
     return "\n\n".join(blocks)
 
 
-def loose_name(name: str) -> str:
-    """Spell a topic's name or path so that "Release Notes" and "release-notes" are equal."""
-    return name.casefold().replace(" ", "-")
+def without_users_paths(warnings: list[str]) -> list[str]:
+    """Return the warnings that name no topic of an application's user, since its path holds the user's name."""
+    start = topic_folder(Audience("user", USER_PREFIX))
+    return [warning for warning in warnings if start not in warning]
 
 
 def _listing_for(view: View, projects: tuple[str, ...]) -> str:
@@ -102,7 +112,7 @@ def _line(view: View, file: TopicFile) -> str:
 def _told(view: View, file: TopicFile) -> str:
     """The description that a caller is given: the one that somebody wrote, or else one of what the page now shows."""
     if topic_description.is_wanted(file):
-        return topic_description.of_page(current_text(view, file))
+        return view.topic_description(file, lambda: topic_description.of_page(current_text(view, file)))
     return description_of(view, file)
 
 

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterable, Mapping, Sequence
 
+from session_memory.domain.access import Audience
 from session_memory.domain.errors import StorageError
 from session_memory.domain.event import Event
 from session_memory.journal import writer
@@ -13,9 +14,10 @@ from session_memory.journal.workspace import MEMORY_FILE, Workspace
 from session_memory.store import expiry, merging, topics
 from session_memory.store.cache import Cache
 from session_memory.store.caller import Caller
-from session_memory.store.purging import Purge
+from session_memory.store.purging import Purge, UserPurge
 from session_memory.store.recent_file import RecentFile
 from session_memory.store.stored import StoredEntries
+from session_memory.store.topic_index import TopicIndex
 from session_memory.store.view import View
 from session_memory.system import reports
 
@@ -71,6 +73,11 @@ class Transaction:
         """Return the text of a file in the workspace, which is empty if there is no such file."""
         return self._workspace.read_text(path)
 
+    def path_of_topic(self, audience: Audience, name: str) -> str | None:
+        """Return the path of an audience's topic, if there is one. A person may have named it "Release Notes.md"."""
+        paths = TopicIndex(self._workspace, self._cache.catalog).paths([audience], [name])
+        return paths[0] if paths else None
+
     def check_replaceable(self, path: str) -> None:
         """Raise `StorageError` if git is merging a file, since a change to it could then be lost."""
         self._workspace.check_no_merge(path)
@@ -96,8 +103,11 @@ class Transaction:
         except StorageError as error:  # it is left alone, and the workspace's warnings name it
             _log.debug("%s was not updated: %s", MEMORY_FILE, error)
 
-    def erase(self, ids: Sequence[str]) -> list[str]:
-        """Take the text of purged entries out of the files, and return the files that may still hold it."""
+    def erase(self, ids: Sequence[str], *, user: str | None = None) -> list[str]:
+        """Take the text of purged entries out of the files, and return the files that may still hold it.
+
+        With the actor of a `user` whose entries these all are, their topics go too.
+        """
         if self._workspace.merge_in_progress():
             raise StorageError(
                 "git is in the middle of a merge or rebase, whose abort would bring erased text back. "
@@ -107,7 +117,8 @@ class Transaction:
         self._cache.refresh(scan=True)
         self.has_erased = True
         reports.write_report(self._workspace.root, reports.PURGE, {"ids": list(ids)})
-        purge = Purge(self._workspace, self._cache.catalog, ids)
+        catalog = self._cache.catalog
+        purge = UserPurge(self._workspace, catalog, ids, user) if user else Purge(self._workspace, catalog, ids)
         purge.erase()
         self._cache.refresh()
         self.update_overview()

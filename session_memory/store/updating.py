@@ -202,6 +202,8 @@ def _reaches(caller: Caller, successor: Event, old: Event) -> bool:
         return False
     if successor.scope == "org" or Audience.of(successor) == Audience.of(old):
         return True
+    if Audience.of(old).is_user or Audience.of(successor).is_user:
+        return False
     if old.scope != "user":
         return False
     # On a hub's machine, the private events are all its user's, though only those from elsewhere bear their name.

@@ -1,10 +1,11 @@
 """Reading as one caller. Every reply is read through a `View`, so only here is it decided who sees what."""
 
-import functools
+import copy
 import logging
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import timedelta
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +13,6 @@ from numpy.typing import NDArray
 
 from session_memory.catalog.catalog import Catalog
 from session_memory.catalog.chains import Chains
-from session_memory.catalog.columns import audience_of
 from session_memory.catalog.selection import count_repeats, drop_repeats, newest_first, select, undated_last
 from session_memory.catalog.table import Mask, Rows, Scores
 from session_memory.domain import times
@@ -33,13 +33,13 @@ from session_memory.store.browsing import Browsing
 from session_memory.store.cache import Cache
 from session_memory.store.caller import ClientSession
 from session_memory.store.stored import StoredEntries
-from session_memory.system import capture
+from session_memory.store.topic_index import TopicIndex
+from session_memory.store.user_rows import count_users, of_users
+from session_memory.store.visibility import visible
 
 Vector = NDArray[np.float32]
 
 _WAS_CHARS = 200  # enough to say what the old fact was
-_PARSED_TOPICS = 256  # every briefing lists all topics, and parsing their front matter is the dear part
-_parse_topic = functools.lru_cache(maxsize=_PARSED_TOPICS)(TopicFile.parse)
 _log = logging.getLogger(__name__)
 
 
@@ -65,6 +65,32 @@ class News(NamedTuple):
     repeats: dict[str, int]
 
 
+class _Rows:
+    """One view's rows, while the catalog stays as it is. Each part is worked out when it is first needed."""
+
+    def __init__(self, catalog: Catalog, member: Member | None, captured_in: str | None) -> None:
+        self.state = (catalog.instance, catalog.change_count)
+        self._catalog = catalog
+        self._member = member
+        self._captured_in = captured_in
+
+    @cached_property
+    def seen(self) -> Mask:
+        return visible(self._catalog, self._member, self._captured_in)
+
+    @cached_property
+    def without_users(self) -> Mask:
+        return self.seen & ~of_users(self._catalog)
+
+    @cached_property
+    def gone(self) -> Rows:
+        return np.concatenate([self._catalog.graph.forgotten_rows, self._catalog.graph.superseded_rows])
+
+    @cached_property
+    def files_with_gone(self) -> set[int]:
+        return set(np.unique(self._catalog["file"][self.gone]).tolist())
+
+
 class View:
     """The workspace as one member sees it, or as its owner does if `member` is None.
 
@@ -73,6 +99,9 @@ class View:
 
     No member sees what hooks captured. With `captured_in`, the owner sees only what they captured in that project, or
     with "" in none. The user's own settings may lift both rules.
+
+    What an application's users wrote, the owner may know of and get by its id. Lists, counts and searches leave it out,
+    except in the view that `with_users` gives. A hook, which has `captured_in`, knows nothing of it.
     """
 
     def __init__(
@@ -82,8 +111,8 @@ class View:
         self._workspace = workspace
         self._cache = cache
         self._member = member
-        self._seen_rows: Mask = np.zeros(0, bool)
-        self._seen_at: tuple[str, int] | None = None
+        self._lists_users = False
+        self._known_rows: _Rows | None = None
 
     @property
     def config(self) -> Config:
@@ -110,7 +139,17 @@ class View:
     @property
     def browsing(self) -> Browsing:
         """What the caller sees, by day, by session and by label."""
-        return Browsing(self._catalog, self._seen, self._event)
+        return Browsing(self._catalog, self._listed, self._event)
+
+    def with_users(self) -> "View":
+        """Return a view that also lists and finds what an application's users wrote, if the caller may know of it."""
+        other: View = copy.copy(self)
+        other._lists_users = True
+        return other
+
+    def count_users(self) -> int:
+        """Count an application's users who have stored anything. For a member it is 0."""
+        return 0 if self._member else count_users(self._catalog)
 
     # Who sees what.
 
@@ -119,16 +158,25 @@ class View:
         return self._cache.catalog
 
     @property
+    def _rows(self) -> _Rows:
+        """They are worked out again after a transaction has written."""
+        catalog = self._catalog
+        if self._known_rows is None or self._known_rows.state != (catalog.instance, catalog.change_count):
+            self._known_rows = _Rows(catalog, self._member, self._captured_in)
+        return self._known_rows
+
+    @property
     def _seen(self) -> Mask:
-        """The rows that the caller may know of. It is worked out again after a transaction has written."""
-        now = (self._catalog.instance, self._catalog.change_count)
-        if self._seen_at != now:
-            self._seen_rows = _visible(self._catalog, self._member, self._captured_in)
-            self._seen_at = now
-        return self._seen_rows
+        """The rows that the caller may know of."""
+        return self._rows.seen
+
+    @property
+    def _listed(self) -> Mask:
+        """Those of them that the caller is told of without naming them."""
+        return self._seen if self._member or self._lists_users else self._rows.without_users
 
     def _select(self, wanted: Filter) -> Mask:
-        return select(self._catalog, self._seen, wanted)
+        return select(self._catalog, self._listed, wanted)
 
     def _event(self, row: int | np.intp) -> Event:
         """A row's event, without those of its statements that the caller must not be told."""
@@ -168,7 +216,8 @@ class View:
         if self.is_forgotten(id):
             return True
         rows = self._catalog.rows_of([id, *self._catalog.graph.renamed.get(id, ())])
-        return not self._seen[rows].all()
+        seen = self._seen
+        return not all(seen[row] for row in rows)
 
     def may_cite(self, id: str) -> bool:
         """Say whether a text of the caller's may rest on an id. A member's may not if it is unknown or not for them."""
@@ -277,7 +326,7 @@ class View:
         chains = self._chains(allowed, wanted)
         ranking = self._cache.search.rank(
             text,
-            self._seen,
+            self._listed,
             allowed,
             mode=mode,
             project=project,
@@ -298,19 +347,19 @@ class View:
         """Find earlier, current events that this one may replace, in its project or in none."""
         catalog = self._catalog
         row = catalog.row_of.get(event.id)
-        if row is None or not self._seen[row]:
+        if row is None or not self._listed[row]:
             return []
         projects = (event.project, "") if event.project else ()
         allowed = self._searchable(Filter(("event",), projects=projects, until=event.timestamp, without=[event.id]))
         allowed &= (catalog["time"] < catalog["time"][row]) | (catalog["place"] < catalog["place"][row])
         repeats = drop_repeats(catalog, allowed)
-        rows, scores = self._cache.search.similar(row, self._seen, allowed, limit)
+        rows, scores = self._cache.search.similar(row, self._listed, allowed, limit)
         return self._hits(rows, scores, repeats)
 
     def vectors(self, events: Iterable[Event]) -> dict[str, Vector]:
         """Return by id, for those events that are embedded, a unit vector of what sets each apart from the rest."""
         rows = self._catalog.rows_of(event.id for event in events)
-        directions = self._cache.search.directions(rows, self._seen)
+        directions = self._cache.search.directions(rows, self._listed)
         return {self._catalog.ids[row]: vector for row, vector in directions.items()}
 
     def load_search(self) -> None:
@@ -341,7 +390,7 @@ class View:
         if not len(catalog.graph.superseded_rows):
             return None
         # A session's next digest supersedes the last, which says nothing of any fact.
-        usable = self._seen & catalog.labelled("kind", *RECALLED_KINDS) & ~catalog["digest"]
+        usable = self._listed & catalog.labelled("kind", *RECALLED_KINDS) & ~catalog["digest"]
         return Chains(catalog, self._without_derived(usable), allowed, wanted.as_of)
 
     def _with_was(self, hit: Hit, old_row: int | None) -> Hit:
@@ -369,18 +418,18 @@ class View:
         """Return the last session and a few before it. `projects` starts with the current one, and is empty for all."""
         return [
             PastSession(None if summary is None else self._event(summary), list(map(self._event, turns)))
-            for summary, turns in briefing_rows.sessions(self._catalog, self._seen, projects, own)
+            for summary, turns in briefing_rows.sessions(self._catalog, self._listed, projects, own)
         ]
 
     def open_work(self, projects: tuple[str, ...], limit: int) -> Page[Event]:
         """Return the work that is left to do, the most important first."""
-        rows = briefing_rows.open_work(self._catalog, self._seen, projects)
+        rows = briefing_rows.open_work(self._catalog, self._listed, projects)
         return Page(map(self._event, rows[:limit]), len(rows) - limit)
 
     def news(self, age: timedelta, projects: tuple[str, ...], told: Sequence[str], limit: int) -> News:
         """Return the recent events and the older ones that last, without what the `told` ids say."""
         catalog = self._catalog
-        found = briefing_rows.candidates(catalog, self._seen, age, projects, catalog.rows_of(told))
+        found = briefing_rows.candidates(catalog, self._listed, age, projects, catalog.rows_of(told))
         recent = Page(map(self._event, found.recent[:limit]), len(found.recent) - limit)
         standing = Page(map(self._event, found.standing[:limit]), len(found.standing) - limit)
         counts = {event.id: found.repeats.get(catalog.row_of[event.id], 1) for event in (*recent, *standing)}
@@ -388,17 +437,27 @@ class View:
 
     # Topics. store/topics.py turns their files into what is shown.
 
-    def topic_files(self) -> list[TopicFile]:
-        """Return the topics that the caller may read, as they are stored."""
+    def topic_files(self, names: Iterable[str] = (), *, audience: Audience | None = None) -> list[TopicFile]:
+        """Return the caller's topics as they are stored: all, or only those with these names or for this audience."""
+        index = self._topic_index()
         files = []
-        for path in sorted(name for name in self._catalog.follower.positions if name.startswith("topics/")):
-            if not self._may_read(path):
-                continue
+        for path in index.paths(self._topic_audiences(index, audience), names):
             try:
-                files.append(self._topic(path, without_marks(self._workspace.read_text(path))))
+                files.append(self._under_current_project(index.file(path)))
             except StorageError as error:  # the workspace's warnings name it too
                 _log.debug("A topic was skipped: %s", error)
         return files
+
+    def count_topics(self) -> int:
+        """Count what `topic_files` would give, without reading any."""
+        index = self._topic_index()
+        positions = self._catalog.follower.positions
+        return sum(not positions[path].problem for path in index.paths(self._topic_audiences(index)))
+
+    def topic_description(self, file: TopicFile, describe: Callable[[], str]) -> str:
+        """Return what `describe` makes of a topic as the caller sees it. The answer is kept while that is the same."""
+        hidden_sources = [(self.withholds(id), self.is_gone(id)) for id in (*file.cites, *file.cited_inline)]
+        return self._topic_index().description(file, (hidden_sources, self._gone_in(file.path)), describe)
 
     def long_term_text(self, path: str) -> str:
         """Return a topic's file or MEMORY.md without the lines that were themselves forgotten or corrected.
@@ -407,10 +466,8 @@ class View:
         """
         if not self._may_read(path):
             return ""
-        catalog = self._catalog
         text = self._workspace.read_text(path)
-        rows = np.flatnonzero(catalog.labelled("file", path) & catalog["alive"]).tolist()
-        gone = {catalog.ids[row] for row in rows if self.is_gone(catalog.ids[row])}
+        gone = self._gone_in(path)
         if not gone:
             return without_marks(text)
         dropped: set[int] = set()
@@ -421,7 +478,9 @@ class View:
 
     def without_gone_lines(self, file: TopicFile) -> TopicFile:
         """Return a topic as `long_term_text` leaves it."""
-        return self._topic(file.path, self.long_term_text(file.path))
+        if self._may_read(file.path) and not self._gone_in(file.path):
+            return file
+        return self._under_current_project(TopicFile.parse(file.path, self.long_term_text(file.path)))
 
     def cited_by(self, path: str) -> list[Event]:
         """Return the current events that a topic's file cites, oldest first."""
@@ -442,15 +501,34 @@ class View:
                 continue
             if row in outdated_rows or any(map(self.is_forgotten, links.cites)):
                 sources.outdated.update(links.sources)
-            elif self._seen[row]:
+            elif self._listed[row]:
                 sources.current.update(links.sources)
         return sources
 
-    def _topic(self, path: str, text: str) -> TopicFile:
-        file = _parse_topic(path, text)
-        if file.project and file.audience.scope != "project":
-            return replace(file, project=self.projects.current(file.project))
-        return file
+    def _topic_index(self) -> TopicIndex:
+        return TopicIndex(self._workspace, self._catalog)
+
+    def _topic_audiences(self, index: TopicIndex, only: Audience | None = None) -> Iterable[Audience]:
+        if self._member:
+            audiences: Iterable[Audience] = self._member.audiences
+        else:
+            audiences = index.audiences(with_users=self._lists_users and self._captured_in is None)
+        return [audience for audience in audiences if only in (None, audience)]
+
+    def _gone_in(self, path: str) -> set[str]:
+        """The ids of a file's entries that were forgotten or corrected."""
+        catalog = self._catalog
+        rows = self._rows
+        code = catalog.labels["file"].get(path)
+        if code not in rows.files_with_gone:
+            return set()
+        return {catalog.ids[row] for row in rows.gone[catalog["file"][rows.gone] == code].tolist()}
+
+    def _under_current_project(self, file: TopicFile) -> TopicFile:
+        if not file.project or file.audience.scope == "project":
+            return file
+        project = self.projects.current(file.project)
+        return file if project == file.project else replace(file, project=project)
 
     def _may_read(self, path: str) -> bool:
         """A topic's folder says whom it is for. MEMORY.md is the owner's."""
@@ -461,23 +539,3 @@ class View:
 def unknown_id(argument: str, id: str) -> InputError:
     """Make the error for an id, in the same words whether it never was, was forgotten or is another member's."""
     return InputError(f"{argument}: there is no event {quoted(id)}. Copy the id from a query's reply.")
-
-
-def _visible(catalog: Catalog, member: Member | None, captured_in: str | None) -> Mask:
-    """Mark all that a caller may know of: not forgotten, meant for them, and resting on nothing that is not."""
-    graph = catalog.graph
-    mask: Mask = catalog["first"].copy()
-    keeps_captured = (member or captured_in is not None) and catalog["captured"].any() and not capture.is_shared()
-    if keeps_captured and member:
-        mask &= ~catalog["captured"]
-    elif keeps_captured:
-        mask &= ~catalog["captured"] | catalog.in_projects(captured_in or "")
-    if member:
-        mask &= catalog.where("audience", lambda label: bool(label) and member.sees(audience_of(label)))
-        while True:
-            rests_on_hidden = mask[graph.citing_rows] & ~mask[graph.cited_rows]
-            if not rests_on_hidden.any():
-                break
-            mask[graph.citing_rows[rests_on_hidden]] = False
-    mask[graph.forgotten_rows] = False
-    return mask

@@ -11,7 +11,7 @@ from tests.support import contents, text_of, words
 
 def test_the_public_names_are_few():
     assert session_memory.__all__ == [
-        *("AccessError", "Briefing", "Event", "Hit", "InputError", "Learned", "Memory", "Project"),
+        *("AccessError", "AsyncMemory", "Briefing", "Event", "Hit", "InputError", "Learned", "Memory", "Project"),
         *("SessionMemoryError", "StorageError", "Topic"),
     ]
     assert all(getattr(session_memory, name).__name__ == name for name in session_memory.__all__)

@@ -6,10 +6,12 @@ from typing import Any
 
 from session_memory.dashboard import lists
 from session_memory.dashboard.answers import Address, Given, WebPage, problem
+from session_memory.domain.access import Audience
 from session_memory.domain.errors import SessionMemoryError, quoted
 from session_memory.domain.event import Event
 from session_memory.memory import Memory
 from session_memory.store import correcting, forgetting, taking_back, updating
+from session_memory.store.browsing import Browsing
 from session_memory.store.view import View
 
 _OVERTAKEN = (
@@ -24,13 +26,14 @@ def event(memory: Memory, given: Given) -> WebPage:
         found = view.get(given["id"])
         if not found:
             return problem(f"There is no event {quoted(given['id'])}, or it was forgotten.", HTTPStatus.NOT_FOUND)
-        before, after = view.browsing.neighbours(found)
+        browsing = _browsing_around(view, found)
+        before, after = browsing.neighbours(found)
         values = {
             "event": found,
             "current": correcting.current_version(view, found),
             "before": lists.rows_of(view, before),
             "after": lists.rows_of(view, after),
-            "chain": lists.rows_of(view, view.browsing.corrections(found)),
+            "chain": lists.rows_of(view, browsing.corrections(found)),
             "originals": view.oldest_first(taking_back.current_again(view, [found.id])),
             "repeats": [id for id in view.copies([found.id]) if id != found.id],
             "categories": view.config.categories,
@@ -87,10 +90,15 @@ def revive(memory: Memory, given: Given) -> Address:
     """Make an event that was replaced current again, with the repeats that were replaced along with it."""
     with memory.view() as view:
         found = view.require("id", given["id"])
-        chain = view.browsing.corrections(found)
+        chain = _browsing_around(view, found).corrections(found)
     repeats = [each for each in chain if (each.content, each.superseded_by) == (found.content, found.superseded_by)]
     memory.update([each.id for each in repeats], restore=True)
     return Address(f"/event/{given['id']}", {"done": "revived"})
+
+
+def _browsing_around(view: View, found: Event) -> Browsing:
+    """A search may lead to the event of an application's user, which no list shows."""
+    return view.with_users().browsing if Audience.of(found).is_user else view.browsing
 
 
 def _changes(given: Given, stored: Event) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from session_memory.dashboard import lists
 from session_memory.dashboard.answers import Address, Given, WebPage, in_project
 from session_memory.domain.errors import InputError, quoted
 from session_memory.domain.event import Event
+from session_memory.domain.users import is_user
 from session_memory.memory import Memory
 from session_memory.store import bulk
 from session_memory.store.selection import Selection
@@ -27,6 +28,7 @@ def forgotten(memory: Memory, given: Given) -> WebPage:
     with memory.view() as view:
         events = Selection(in_project(given)).to_update(view, _RESTORE)
         found = [Forgotten(event, view.stored.retractions(event.id)[-1]) for event in reversed(events)]
+        found = [each for each in found if not is_user(each.retraction.actor)]  # that is their own affair
         found.sort(key=lambda each: each.retraction.timestamp, reverse=True)
         shown = found[offset : offset + lists.PAGE_ROWS]
         items = [(lists.row_of(view, each.event), each.retraction) for each in shown]

@@ -3,6 +3,7 @@
 from session_memory.dashboard import lists
 from session_memory.dashboard.answers import Given, WebPage, in_project, missing
 from session_memory.memory import Memory
+from session_memory.store.topics import topic_at
 
 
 def topics(memory: Memory, given: Given) -> WebPage:
@@ -14,9 +15,9 @@ def topics(memory: Memory, given: Given) -> WebPage:
 
 def topic(memory: Memory, given: Given) -> WebPage:
     """Show one topic, with the events that it cites."""
-    found = next((each for each in memory.topics() if each.source == given.get("file")), None)
+    with memory.view() as view:
+        found = topic_at(view.with_users(), given.get("file", ""))  # a search may lead to a user's
+        cited = lists.rows_of(view, view.cited_by(found.source)[: lists.PAGE_ROWS]) if found else []
     if not found:
         return missing(memory, given)
-    with memory.view() as view:
-        cited = lists.rows_of(view, view.cited_by(found.source)[: lists.PAGE_ROWS])
     return WebPage("topic", {"topic": found, "cited": cited})
