@@ -255,7 +255,7 @@ def without_statements(text: str, is_gone: Callable[[str], bool]) -> str:
 
 
 def _own_front_matter(lines: Sequence[str]) -> tuple[dict[str, Any], int] | None:
-    """Read front matter as `split_front_matter` does, if it is just as we write it. YAML takes 50 times as long."""
+    """Read front matter as `split_front_matter` does, if it is just as we write it. Parsing YAML is far slower."""
     if lines[0] != "---":
         return None
     values: dict[str, Any] = {}

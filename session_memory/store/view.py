@@ -65,7 +65,7 @@ class News(NamedTuple):
     repeats: dict[str, int]
 
 
-class _Rows:
+class _KnownRows:
     """One view's rows, while the catalog stays as it is. Each part is worked out when it is first needed."""
 
     def __init__(self, catalog: Catalog, member: Member | None, captured_in: str | None) -> None:
@@ -112,7 +112,7 @@ class View:
         self._cache = cache
         self._member = member
         self._lists_users = False
-        self._known_rows: _Rows | None = None
+        self._known_rows: _KnownRows | None = None
 
     @property
     def config(self) -> Config:
@@ -158,11 +158,11 @@ class View:
         return self._cache.catalog
 
     @property
-    def _rows(self) -> _Rows:
+    def _rows(self) -> _KnownRows:
         """They are worked out again after a transaction has written."""
         catalog = self._catalog
         if self._known_rows is None or self._known_rows.state != (catalog.instance, catalog.change_count):
-            self._known_rows = _Rows(catalog, self._member, self._captured_in)
+            self._known_rows = _KnownRows(catalog, self._member, self._captured_in)
         return self._known_rows
 
     @property

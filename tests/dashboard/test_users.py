@@ -17,5 +17,5 @@ def test_a_users_event_is_in_no_list_but_a_search_leads_to_it(page, url, memory)
 
     page.goto(f"{url}search?q=peanuts")
     expect(page.get_by_text("by user:ada")).to_be_visible()
-    page.locator("a[href^='/event/']").first.click()
-    expect(page.get_by_text("Fond of cashews").first).to_be_visible()
+    page.locator("a[href*='/event/']").first.click()
+    expect(page.get_by_role("listitem").get_by_text("Fond of cashews").first).to_be_visible()
