@@ -12,34 +12,10 @@ from tests.real_clients.script import CallMemory, Edit, Read
 PREFIX = "mcp__session-memory__"
 
 
-class ClaudeCode(Client):
-    name = "claude-code"
-    program = "claude"
-    transcripts = ".claude/projects"
-    resume = ("--continue",)
-    file_access = ("--permission-mode", "acceptEdits")
+class MessagesApi:
+    """The model's side, for `scripted_model`. The Claude Agent SDK speaks it too."""
+
     routes = ("/v1/messages",)
-    summary = "<analysis>Thinking it over.</analysis>\n<summary>\n{}\n</summary>"
-    full_context = 975_000
-
-    @contextlib.contextmanager
-    def conversation(self):
-        """Keep one process for several prompts. `say` is the `ask` of that process."""
-
-        def say(prompt, *steps):
-            requests = model.play(steps)
-            message = {"type": "user", "message": {"role": "user", "content": prompt}}
-            print(json.dumps(message), file=process.stdin, flush=True)
-            assert any(json.loads(line)["type"] == "result" for line in process.stdout), "Claude Code ended"
-            return requests
-
-        arguments = ["--print", "--verbose", "--input-format", "stream-json", "--output-format", "stream-json"]
-        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-        with scripted_model(self) as model, self.started(arguments, _env(model.url), **pipes) as process:
-            yield SimpleNamespace(say=say, clear=lambda: say("/clear"))
-
-    def invocation(self, url, options, prompt):
-        return [*options, "--print", prompt], _env(url)
 
     def memory_tools(self, body):
         loaded = [tool["name"] for tool in body["tools"] if not tool.get("defer_loading")]
@@ -67,7 +43,36 @@ class ClaudeCode(Client):
         return event_stream(events)
 
 
-def _env(url):
+class ClaudeCode(MessagesApi, Client):
+    name = "claude-code"
+    program = "claude"
+    transcripts = ".claude/projects"
+    resume = ("--continue",)
+    file_access = ("--permission-mode", "acceptEdits")
+    summary = "<analysis>Thinking it over.</analysis>\n<summary>\n{}\n</summary>"
+    full_context = 975_000
+
+    @contextlib.contextmanager
+    def conversation(self):
+        """Keep one process for several prompts. `say` is the `ask` of that process."""
+
+        def say(prompt, *steps):
+            requests = model.play(steps)
+            message = {"type": "user", "message": {"role": "user", "content": prompt}}
+            print(json.dumps(message), file=process.stdin, flush=True)
+            assert any(json.loads(line)["type"] == "result" for line in process.stdout), "Claude Code ended"
+            return requests
+
+        arguments = ["--print", "--verbose", "--input-format", "stream-json", "--output-format", "stream-json"]
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        with scripted_model(self) as model, self.started(arguments, environment(model.url), **pipes) as process:
+            yield SimpleNamespace(say=say, clear=lambda: say("/clear"))
+
+    def invocation(self, url, options, prompt):
+        return [*options, "--print", prompt], environment(url)
+
+
+def environment(url):
     return {
         "ANTHROPIC_API_KEY": DUMMY_KEY,
         "ANTHROPIC_BASE_URL": url,
