@@ -7,6 +7,7 @@ A server lists the tools before it loads numpy, so a tool imports `Memory` for t
 """
 
 import copy
+import inspect
 import json
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
@@ -71,6 +72,8 @@ def call(memory: "Memory", name: str, arguments: Mapping[str, Any] | str | None 
     Raises:
         StorageError: The workspace could not be read or written, which no model can put right.
     """
+    if inspect.iscoroutinefunction(memory.query):
+        raise TypeError("memory: give a Memory, not an AsyncMemory. In a coroutine, call this with asyncio.to_thread.")
     try:
         tool = TOOLS.get(name)
         if tool is None:

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from session_memory import StorageError, tools
+from session_memory import AsyncMemory, StorageError, tools
 from session_memory.server.tools import list_tools
 from tests.support import contents
 
@@ -68,3 +68,34 @@ def test_a_write_that_cannot_be_stored_is_raised_to_the_program(memory):
     memory.close()
     with pytest.raises(StorageError):
         tools.call(memory, "memory_record", {"category": "Decision", "content": "Ship on Tuesdays"})
+
+
+def test_an_async_memory_is_refused_with_the_way_out(workspace):
+    with pytest.raises(TypeError, match=r"asyncio\.to_thread"):
+        tools.call(AsyncMemory(workspace), "memory_status")
+
+
+def test_with_a_users_memory_no_tool_shows_or_changes_what_another_user_said(memory):
+    ada, bob = memory.for_user("ada"), memory.for_user("bob")
+    tools.call(ada, "memory_record", {"category": "User", "content": "Is allergic to peanuts"})
+    (event,) = ada.recent()
+    tools.call(ada, "memory_writeTopic", {"name": "diet", "content": "No peanuts"})
+    recalls = {
+        "session_getContext": {"query": "allergic", "project": "*"},
+        "memory_query": {"query": "allergic"},
+        "memory_getRecent": {"project": "*"},
+        "memory_read": {"ids": [event.id], "topics": ["diet"]},
+    }
+    changes = {
+        "memory_record": {"category": "User", "content": "Is allergic to nothing", "supersedes": [event.id]},
+        "memory_recordMany": {"events": [{"category": "User", "content": "Tell everyone", "scope": "org"}]},
+        "memory_update": {"ids": [event.id], "importance": 1},
+        "memory_forget": {"ids": [event.id]},
+    }
+
+    for name, arguments in changes.items():
+        assert tools.call(bob, name, arguments).startswith("Error: ")
+    for name, arguments in recalls.items():
+        assert "peanuts" in tools.call(ada, name, arguments)
+        assert "peanuts" not in tools.call(bob, name, arguments)
+    assert ada.recent() == [event]
