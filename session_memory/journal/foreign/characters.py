@@ -21,6 +21,15 @@ def plain_lines(lines: Sequence[str], rules: Rules) -> Sequence[str]:
     return lines
 
 
+def single_spaced(text: str) -> str:
+    """Return the words of a text with one space between them."""
+    spaced = text.replace("\n", " ").strip()
+    # Most text needs no splitting. The plain space is the only white space that counts as printable.
+    if spaced.isprintable() and "  " not in spaced:
+        return spaced
+    return " ".join(spaced.split())
+
+
 def _plain(line: str) -> str:
     line = _COLOUR.sub("", line)
     line = _ODD_SPACE.sub(" ", line)

@@ -7,15 +7,31 @@ from typing import NamedTuple
 
 from session_memory.domain.event import derived_id
 from session_memory.journal.entry import Entry
+from session_memory.journal.foreign.characters import single_spaced
 from session_memory.journal.foreign.notes import Note
 
 
+class Trace(NamedTuple):
+    """What it takes to find a note in another reading of the same file. It is a fraction of the note's size."""
+
+    words: int  # a hash, which only has to tell apart the notes that end on one line
+    subject_lines: tuple[int, ...]  # as the file counts them
+    heading_lines: tuple[int, ...]
+
+    @classmethod
+    def of(cls, note: Note, origins: Sequence[int]) -> "Trace":
+        """Return the trace of a note. `origins` has the file's number for each line that the note counts."""
+        words = hash(single_spaced(note.wording()))
+        subject_lines = tuple(origins[number] for number in note.subject_lines())
+        heading_lines = tuple(origins[number] for number in note.heading_lines())
+        return cls(words, subject_lines, heading_lines)
+
+
 class Reading(NamedTuple):
-    """An entry, with what it takes to find its text in another reading of the same file."""
+    """An entry, and the trace of the note that it was made from."""
 
     entry: Entry
-    note: Note
-    origins: Sequence[int]  # the file's number for each line that the note counts
+    trace: Trace
 
 
 def with_first_release_ids(current: Sequence[Reading], former: Sequence[Reading]) -> list[Entry]:
@@ -26,12 +42,12 @@ def with_first_release_ids(current: Sequence[Reading], former: Sequence[Reading]
 
     # Most entries have kept their words, whatever became of their time.
     by_words = defaultdict(list)
-    for reading in former:
+    for reading in reversed(former):  # so that the first of several equals is popped first
         by_words[_place_and_words(reading)].append(reading.entry.event.id)
     for reading, matched in zip(current, matches, strict=True):
         equals = by_words.get(_place_and_words(reading))
         if equals:
-            matched.append(unmatched.pop(equals.pop(0)))
+            matched.append(unmatched.pop(equals.pop()))
 
     # Others were merged or split. What is left then was a heading by itself, and may now stand above other text.
     changed = [(reading, matched) for reading, matched in zip(current, matches, strict=True) if not matched]
@@ -40,17 +56,17 @@ def with_first_release_ids(current: Sequence[Reading], former: Sequence[Reading]
     return [_known_as(reading.entry, matched, taken) for reading, matched in zip(current, matches, strict=True)]
 
 
-def _place_and_words(reading: Reading) -> tuple[int, str]:
+def _place_and_words(reading: Reading) -> tuple[int, int]:
     # The last line, because whether an entry's lines start at its heading depends on its neighbours.
-    return reading.entry.lines.stop, " ".join(reading.note.words())
+    return reading.entry.lines.stop, reading.trace.words
 
 
 def _own_lines(reading: Reading) -> list[int]:
-    return [*(reading.origins[number] for number in reading.note.subject_lines()), *reading.entry.lines]
+    return [*reading.trace.subject_lines, *reading.entry.lines]
 
 
 def _quoted_lines(reading: Reading) -> list[int]:
-    return [reading.origins[number] for number in reading.note.heading_lines()]
+    return list(reading.trace.heading_lines)
 
 
 def _match_by_lines(

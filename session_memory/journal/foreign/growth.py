@@ -65,7 +65,7 @@ def _groups(notes: Sequence[Note]) -> Iterator[range]:
 def _before_growing(name: str, note: Note, setting: Setting) -> Iterator[str]:
     """Yield the ids of a note without lines at its end, at its start or in its middle, or without its last words."""
     for text in _without_last_clauses(note.text):
-        yield setting.id(f"{note.heading} {text}".split())
+        yield setting.id(f"{note.heading} {text}")
     if note.piece is None:
         return
     passage, _, section = note.piece
@@ -74,7 +74,7 @@ def _before_growing(name: str, note: Note, setting: Setting) -> Iterator[str]:
         category, words = section.categorised()
         if words:
             plain = Setting.of(name, section.stamp, section.stamp.moment(), category) if is_marked else setting
-            yield plain.id(words.split())
+            yield plain.id(words)
     if "\n" not in note.text:
         return
 
@@ -134,7 +134,7 @@ def _before_first_line(name: str, note: Note, lines: Sequence[str]) -> Iterator[
     words = " ".join(lines[1:]).split()
     if words[0] in _BULLETS and not section.is_one_entry:
         words = words[1:]
-    yield Setting.of(name, section.stamp, section.stamp.moment(), category).id(heading.split() + words)
+    yield Setting.of(name, section.stamp, section.stamp.moment(), category).id(" ".join([heading, *words]))
 
 
 def _before_parting(notes: Sequence[Note], settings: Sequence[Setting]) -> Iterator[_Earlier]:
@@ -154,7 +154,7 @@ def _before_parting(notes: Sequence[Note], settings: Sequence[Setting]) -> Itera
             joins = [(index - 1, note.text.partition("\n")[2])]
         for first, rest in joins:
             if rest and len(notes[first].text) + len(rest) <= NOTE_SIZE:
-                yield settings[first].id(notes[first].words() + rest.split()), (first, index)
+                yield settings[first].id(f"{notes[first].wording()} {rest}"), (first, index)
 
 
 def _before_cutting(notes: Sequence[Note], settings: Sequence[Setting], group: range) -> Iterator[_Earlier]:
@@ -162,17 +162,20 @@ def _before_cutting(notes: Sequence[Note], settings: Sequence[Setting], group: r
     pieces = [note.piece for note in notes[group.start : group.stop] if note.piece]
     layout = _Layout(pieces)
     heading = notes[group.start].heading
-    # Only the first piece keeps a category.
-    ids = {setting: DraftIds(setting, heading, layout.lines) for setting in set(settings[group.start : group.stop])}
+    ids: dict[Setting, DraftIds] = {}  # made when needed: one huge line has no drafts, and is costly to serialise
     starts = [piece.lines.start - layout.first for piece in pieces]
     stops = [piece.lines.stop - layout.first for piece in pieces]
     for draft in dict.fromkeys(layout.drafts(dict.fromkeys(starts))):
         holders = group[bisect_right(stops, draft.start) : bisect_left(starts, draft.stop)]
-        if holders:
-            yield ids[settings[holders.start]].id(draft), holders
+        if not holders:
+            continue
+        setting = settings[holders.start]  # only the first piece keeps a category
+        if setting not in ids:
+            ids[setting] = DraftIds(setting, heading, layout.lines)
+        yield ids[setting].id(draft), holders
     last_two = group[-2:]  # a few more words may have been what cut off the last piece
     for text in _without_last_clauses("\n".join(notes[index].text for index in last_two)):
-        yield settings[last_two.start].id(f"{heading} {text}".split()), last_two
+        yield settings[last_two.start].id(f"{heading} {text}"), last_two
 
 
 class _Layout:

@@ -1,14 +1,15 @@
 """The id of a note. Stored corrections and retractions name it, so none of its parts may ever change."""
 
 import hashlib
-import json
 from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
 from itertools import accumulate
+from json.encoder import encode_basestring_ascii as json_string
 from typing import NamedTuple
 
 from session_memory.domain.event import ID_ALPHABET, derived_id
+from session_memory.journal.foreign.characters import single_spaced
 from session_memory.journal.foreign.stamps import Stamp
 
 # The product moves dated text between these places, so there its id must not depend on the path.
@@ -33,13 +34,16 @@ class Setting(NamedTuple):
         elif stamp.clock is None:
             written = str(stamp.day)
         else:
-            written = f"{stamp.day} {moment:%H:%M:%S}"
+            written = f"{stamp.day} {moment.time().isoformat('seconds')}"
         is_movable = moment is not None and name.startswith(_MOVABLE)
         return cls("" if is_movable else name, written, category or "Note")
 
-    def id(self, words: list[str]) -> str:
-        """Return the id of the first note that has these words, those of its heading included."""
-        return derived_id(*self, words)
+    def id(self, text: str) -> str:
+        """Return the id of the first note that has the words of a text, which starts with those of its heading.
+
+        It is `derived_id(*self, text.split())`, worked out without a string for each word.
+        """
+        return _id_of(_opening(self) + _serialised(text))
 
 
 class Draft(NamedTuple):
@@ -51,13 +55,10 @@ class Draft(NamedTuple):
 
 
 class DraftIds:
-    """Gives the ids of many drafts of one text.
-
-    They are those of `Setting.id`, which would serialise every word again for each and take four times as long.
-    """
+    """Gives the ids of many drafts of one text. They are those of `Setting.id`, but each line is serialised once."""
 
     def __init__(self, setting: Setting, heading: str, lines: Sequence[str]) -> None:
-        self._opening = json.dumps(setting).encode().removesuffix(b"]") + b", [" + _serialised(heading)
+        self._opening = _opening(setting) + _serialised(heading)
         serialised = [_serialised(line) for line in lines]
         self._words = b"".join(serialised)
         self._offsets = [0, *accumulate(map(len, serialised))]
@@ -71,15 +72,26 @@ class DraftIds:
             words = before + self._words[self._offsets[draft.added.stop] : stop]
         else:
             words = self._words[start:stop]
-        digest = hashlib.sha256((self._opening + words).removesuffix(b", ") + b"]]").digest()
-        number = int.from_bytes(digest[:8])
-        return "".join([_PAIRS[(number >> shift) % len(_PAIRS)] for shift in _PAIR_SHIFTS])
+        return _id_of(self._opening + words)
 
 
-def _serialised(line: str) -> bytes:
-    """Return the words of a line as items of a JSON list, each followed by a comma."""
-    words = " ".join(line.split())
-    return json.dumps(words).replace(" ", '", "').encode() + b", " if words else b""
+def _opening(setting: Setting) -> bytes:
+    """Return the JSON from which an id derives, up to the first word."""
+    parts = ", ".join(map(json_string, setting))
+    return f"[{parts}, [".encode()
+
+
+def _serialised(text: str) -> bytes:
+    """Return the words of a text as items of a JSON list, each followed by a comma."""
+    words = single_spaced(text)
+    return json_string(words).replace(" ", '", "').encode() + b", " if words else b""
+
+
+def _id_of(serialised: bytes) -> str:
+    """Return the id for an opening and the words after it."""
+    digest = hashlib.sha256(serialised.removesuffix(b", ") + b"]]").digest()
+    number = int.from_bytes(digest[:8])
+    return "".join([_PAIRS[(number >> shift) % len(_PAIRS)] for shift in _PAIR_SHIFTS])
 
 
 class Repeats:

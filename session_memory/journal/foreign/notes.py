@@ -1,6 +1,6 @@
 """Hand-written Markdown as notes: each passage, with what its headings say about it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from session_memory.journal.foreign.blobs import is_only_blobs
@@ -35,9 +35,9 @@ class Note(NamedTuple):
     is_title: bool = False  # and nothing more
     piece: Piece | None = None  # a heading by itself has none
 
-    def words(self) -> list[str]:
-        """Return the words from which its id derives."""
-        return f"{self.heading} {self.text}".split()
+    def wording(self) -> str:
+        """Return the text from whose words its id derives."""
+        return f"{self.heading} {self.text}"
 
     def subject_lines(self) -> list[int]:
         """Return the line that says what the note is about: the first of its decision, or else its heading."""
@@ -74,6 +74,7 @@ def read_notes(
     notes: list[Note] = []
     for section in sections:
         notes += _section_notes(excerpt, section, after)
+        section.body.clear()  # the notes keep their section alive, and have no use for its blocks
         after = None  # it reaches no further than the first heading
     for section in sections:
         if section.words and not section.is_quoted:
@@ -81,9 +82,9 @@ def read_notes(
     return sorted(notes, key=lambda note: note.lines.start)
 
 
-def record_title(notes: Sequence[Note]) -> str:
+def record_title(notes: Iterable[Note]) -> str:
     """Return the title of the decision record that a file's notes make up, or "" if they make up none."""
-    sections = [note.piece.section for note in notes if note.piece and note.piece.section]
+    sections = (note.piece.section for note in notes if note.piece and note.piece.section)
     subjects = {section.subject for section in sections if section.level}
     return subjects.pop() if len(subjects) == 1 else ""
 

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from session_memory.domain.event import derived_id
 from session_memory.journal.foreign.ids import Draft, DraftIds, Setting
 from session_memory.journal.reader import read_entries, read_statements
 from tests.journal.foreign.logs import DAY, MODIFIED
@@ -108,9 +109,15 @@ def test_number_of_ids_is_linear():
     assert len(entry.shorter_ids) <= 3 * 100
 
 
+@given(st.text(), st.text(), st.text() | st.text('ab \n\t\xa0\x1c\u2028"\\'))
+def test_id_of_a_text_is_derived_from_its_words(place, category, text):
+    setting = Setting(place, "2025-06-12", category)
+    assert setting.id(text) == derived_id(place, "2025-06-12", category, text.split())
+
+
 @given(st.text(), st.text(), st.lists(st.text(), min_size=4, max_size=4))
 def test_id_of_a_draft_is_the_id_of_its_words(place, heading, lines):
     setting = Setting(place, "2025-06-12", "Note")
     ids = DraftIds(setting, heading, lines)
-    assert ids.id(Draft(1, 3)) == setting.id(" ".join([heading, *lines[1:3]]).split())
-    assert ids.id(Draft(0, 4, range(1, 3))) == setting.id(" ".join([heading, lines[0], lines[3]]).split())
+    assert ids.id(Draft(1, 3)) == derived_id(*setting, " ".join([heading, *lines[1:3]]).split())
+    assert ids.id(Draft(0, 4, range(1, 3))) == derived_id(*setting, " ".join([heading, lines[0], lines[3]]).split())
