@@ -16,7 +16,7 @@ _UNSPACED = re.compile("[\u0e00-\u0e7f\u2e80-\ud7af]+")
 _EXTENSION = re.compile(r"\.[A-Za-z]\w*$")
 _DRIVE = re.compile(r"[A-Za-z]:/")
 _LINE_NUMBER = re.compile(r"(?::\d+){1,2}$|#L\d+(?:-L?\d+)?$")
-# A text names a path only if it has one of these, which spares most texts a closer look.
+# A text names a path only if it has one of these, which spares most texts and most words a closer look.
 _SIGN_OF_A_PATH = re.compile(r"[/\\]|\.[A-Za-z]|[a-z]file\b")
 _PLAIN_FILES = ("Makefile", "Dockerfile", "Containerfile", "Gemfile", "Jenkinsfile", "Procfile", "Rakefile")
 # Many folders of one repository have a file of such a name, so the name alone does not say which is meant.
@@ -47,7 +47,7 @@ def named_in(text: str) -> list[str]:
     runs = _RUN.findall(text)
     if _UNSPACED.search(text):
         runs += _RUN.findall(_UNSPACED.sub(" ", text))
-    for run in runs:
+    for run in filter(_SIGN_OF_A_PATH.search, runs):
         word = run.rstrip(".-+").removeprefix("@")  # clients attach a file as @path
         if _is_path(word):
             found[normal(word)] = None

@@ -194,7 +194,7 @@ def sealed_entries(name: str, lines: Sequence[str], first_line: int = 0) -> Iter
             continue
         span = range(first_line + start, first_line + number + 1)
         try:
-            entries = _read_entry(name, span, heading, lines[start + 1 : number], json.loads(seal[1]))
+            entries = _read_entry(name, span, heading, lines[start + 1 : number], _parsed_seal(seal[1]))
         except (ValueError, OverflowError, OSError, RecursionError) as error:
             # No traceback: the error's message may quote the entry.
             _log.debug("%s:%d is a damaged entry (%s).", name, span.start + 1, type(error).__name__)
@@ -228,6 +228,14 @@ def _seal_of(event: Event, offset: str) -> dict[str, Any]:
     for key, value in fields.get("extra", {}).items():
         if key not in _KNOWN_KEYS:
             seal[key] = value
+    return seal
+
+
+def _parsed_seal(text: str) -> dict[str, Any]:
+    """Raise ValueError for what is no JSON, and for a lone surrogate, which no client could be sent."""
+    seal: dict[str, Any] = json.loads(text)
+    if "\\u" in text:  # UTF-8 can hold one only as an escape
+        json.dumps(seal, ensure_ascii=False).encode()
     return seal
 
 
@@ -310,7 +318,6 @@ def _seal_fields(seal: dict[str, Any]) -> dict[str, Any]:
 
     A value of the wrong type counts as absent, so that one slip of the hand does not hide the entry.
     """
-    json.dumps(seal, ensure_ascii=False).encode()  # raises for a lone surrogate, which no client could be sent
     extra: dict[str, Any] = {}
     fields: dict[str, Any] = {"extra": extra}
     for key, value in seal.items():

@@ -28,6 +28,8 @@ _NEXT_ENTRY = re.compile(
 )
 # The start of "## Roof" or "- Felt", but not of the rule "- - -"
 _HEADING_OR_BULLET = re.compile(r"(?P<hashes>#{1,6})[ \t]|[-*+][ \t]+[^-*\s]")
+# The start of a line that opens no block but a paragraph: "Felt" or "[09:00] Felt"
+_PROSE = re.compile(r"[^\W\d_]|\[")
 _VISIBLE = re.compile(r"\S")
 
 _COMMENT = "<!--"
@@ -151,26 +153,41 @@ def _starts(structure: Sequence[str]) -> Iterator[_Start]:
     """
     start = 0
     opener = None
-    needs_parser = False
+    is_one_line = True  # nothing but the opener lies between `start` and here
     in_code = False
     for number, line in enumerate([*structure, "# "]):  # the added heading ends the last run of lines
         if not line:
             continue
         match = _HEADING_OR_BULLET.match(line)
         if match or (number - start >= _MOST_LINES and not in_code):
-            if needs_parser:
-                yield from _parsed_starts(structure[start:number], start)
+            if not is_one_line:
+                yield from _starts_in_run(structure[start:number], start, opener)
             elif opener and opener["hashes"]:
                 yield start, "heading", len(opener["hashes"])
             elif opener:
                 yield start, "item", 0
             start = number
             opener = match
-            needs_parser = match is None
+            is_one_line = match is not None
         else:
-            needs_parser = True
+            is_one_line = False
         # Fences are empty here, so the line after an opening one closes it.
         in_code = not in_code and line.endswith("```")
+
+
+def _starts_in_run(structure: Sequence[str], first_line: int, opener: re.Match[str] | None) -> Iterator[_Start]:
+    """Yield the starts in some lines. Plain paragraphs, with or without a heading, need no parser, which is slow."""
+    hashes = opener["hashes"] if opener else None
+    body_start = 1 if hashes else 0
+    body = structure[body_start:]
+    if not all(map(_PROSE.match, filter(None, body))):
+        yield from _parsed_starts(structure, first_line)
+        return
+    if hashes:
+        yield first_line, "heading", len(hashes)
+    for number, (previous, line) in enumerate(pairwise(["", *body]), first_line + body_start):
+        if line and not previous:
+            yield number, "text", 0
 
 
 def _parsed_starts(structure: Sequence[str], first_line: int) -> Iterator[_Start]:
@@ -200,7 +217,7 @@ def _is_outermost(token: "Token") -> bool:
 
 @cache
 def _parser() -> "MarkdownIt":
-    # Loaded late: a file of nothing but headings and one-line bullets is read without it.
+    # Loaded late: a file of nothing but headings, one-line bullets and plain paragraphs is read without it.
     from markdown_it import MarkdownIt  # noqa: PLC0415
 
     # As HTML, a tag would swallow the headings after it; a link definition is text to be found like any other.

@@ -21,6 +21,9 @@ _MONTHS = {name: number for number, names in enumerate(_MONTH_NAMES, 1) for name
 _MONTH = rf"(?P<month>{'|'.join(_MONTHS)})\b\.?"
 _YEAR = r"(?P<year>(?:19|2[01])\d\d)"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|er)?"
+# Spares nearly every word of a line the comparison with each name of a month
+_WORD_AND_NUMBER = r"(?=\w++\.? \d)"
+_LETTER_OR_DIGIT = re.compile(r"\w")
 
 
 def _date_pattern(form: str) -> re.Pattern[str]:
@@ -39,7 +42,7 @@ _DATES = (
     # "15 Mar 2026" or "15 de marzo de 2026"
     _date_pattern(rf"(?<![:.]){_DAY}\.?[ -](?:of |de )?{_MONTH},?[ -](?:de )?{_YEAR}"),
     # "March 15th, 2026" or "March 15"
-    _date_pattern(rf"\b{_MONTH} {_DAY}\b(?!:\d)(?:,? {_YEAR})?"),
+    _date_pattern(rf"\b{_WORD_AND_NUMBER}{_MONTH} {_DAY}\b(?!:\d)(?:,? {_YEAR})?"),
     # "15th of March"
     _date_pattern(rf"(?<![:.]){_DAY}\.? (?:of |de )?{_MONTH}"),
     _YEAR_LAST,
@@ -60,6 +63,8 @@ def find_date(line: str, year: int | None) -> tuple[date | None, tuple[int, int]
         if day is not None:
             first = day
             first_span = match.span()
+            if not _LETTER_OR_DIGIT.search(line, 0, match.start()):
+                break  # no date can start earlier
     return first, first_span
 
 
