@@ -548,6 +548,7 @@ class Memory:
 
         With `shares_cores`, other processes fill the machine, so a call does not run the model beside its other work.
         """
+        self._refuse_user("load_search")
         self._store.cache.load_search(shares_cores=shares_cores)
 
     def transaction(self) -> AbstractContextManager[Transaction]:

@@ -22,7 +22,6 @@ from session_memory.journal.days import JOURNAL_FOLDERS, PROJECTS_FOLDER, PRUNED
 from session_memory.journal.entry import Entry
 from session_memory.journal.follower import Change, Follower
 
-_SESSION_BITS = 32  # the low bits of a conversation's number, as wide as a label's code
 _ADDED_AT_ONCE = 2_000  # rows; their values take much memory until they are in the columns
 
 
@@ -114,11 +113,6 @@ class Catalog:
         """Sort rows, oldest first."""
         return rows[np.lexsort((self["place"][rows], self["time"][rows]))]
 
-    def conversation_of(self, rows: Rows) -> Rows:
-        """Return a number for each row that is equal for the rows of one session in one file."""
-        numbers: Rows = self["file"][rows].astype(np.intp) << _SESSION_BITS | self["session"][rows]
-        return numbers
-
     def refresh(self, *, scan: bool = False) -> None:
         """Take in what changed in the files. With `scan`, look at every file now and not only once a second."""
         self.take_in(self.follower.changes(scan=scan))
@@ -159,7 +153,8 @@ class Catalog:
 
     def read_links(self) -> None:
         """Work out `graph` from the links."""
-        links = {row: self._without_guesses(each) if each.author else each for row, each in self.links.items()}
+        audiences = list(self.labels["audience"])
+        links = {row: self._without_guesses(each, audiences) for row, each in self.links.items()}
         aliases = []
         if len(self.aliases) and links:
             named = {id for each in links.values() for id in each.named}
@@ -220,11 +215,10 @@ class Catalog:
             alive.sort(key=lambda row: not _is_day_file(file_of(self.stored(row))))
         self["first"][alive[:1]] = True
 
-    def _without_guesses(self, links: Links) -> Links:
+    def _without_guesses(self, links: Links, audiences: list[str]) -> Links:
         """Nothing rests on another member's private event. If it did, citing an id would show whether there is one."""
-        if not links.sources:
+        if not links.author or not links.sources:
             return links
-        audiences = list(self.labels["audience"])
         guessed = set()
         for row in self.rows_of(links.sources):
             scope, name = columns.audience_of(audiences[self["audience"][row]])
@@ -284,7 +278,7 @@ class Catalog:
         self["repeated"][rows] = counts[group] > 1
 
     def _join_neighbours(self, rows: Rows) -> None:
-        conversation = self.conversation_of(rows)
+        conversation = self["conversation"][rows]
         order = np.lexsort((self["place"][rows], conversation))
         rows = rows[order]
         continues = np.diff(conversation[order]) == 0

@@ -16,6 +16,7 @@ LABELS = ("file", "kind", "category", "tags", "session", "project", "client", "a
 COLUMNS = dict.fromkeys(LABELS, "i4") | {
     "time": "i8",  # seconds since 1970
     "place": "i8",  # orders the events of one second: the file's rank, then the line
+    "conversation": "i8",  # a hash of the file, the session and any application's user
     "content": "i8",  # a hash, by which repeats are told
     "words": "i8",  # a hash of `searched_text`, by which the word index is kept
     "meaning": "i8",  # a hash of the content and any cues, by which vectors are cached
@@ -25,12 +26,13 @@ COLUMNS = dict.fromkeys(LABELS, "i4") | {
     "dated": "?",
     "digest": "?",
     "captured": "?",  # a hook took it from a conversation
+    "of_user": "?",  # it is for one of an application's users
     "conversational": "?",  # it is a turn, or refers to something that was said nearby
     "question": "?",  # it asks something near its end
     "repeated": "?",  # another row may have the same content
     "alive": "?",  # it is still in the files
     "first": "?",  # it is alive, and the copy of its id that counts
-    "before": "i4",  # the neighbours in the same session and file, or `NO_ROW`
+    "before": "i4",  # the neighbours in the same conversation, or `NO_ROW`
     "after": "i4",
 }
 
@@ -65,9 +67,12 @@ def numbers_of(file: str, event: Event) -> dict[str, int]:
     content_key = text_key(event.content)
     refers_nearby = event.kind == "turn" or _REFERENCE.search(event.content, 0, _OPENING_CHARS)
     stands_alone = event.kind == LEARNED_KIND  # the "this" of a commit's message is never the commit before
+    user = event.actor if Audience.of(event).is_user else ""  # users may well give their sessions one name
     return {
         "time": int(event.timestamp.timestamp()),
         "place": _file_rank(file) << _LINE_BITS | line,
+        "conversation": _conversation_key(file, event.session, user),
+        "of_user": bool(user),
         "content": content_key,
         "words": text_key(searched_text(event)),
         "meaning": text_key(f"{event.content}\0{cue_text(event.cues)}") if event.cues else content_key,
@@ -91,6 +96,11 @@ def _file_rank(file: str) -> int:
     part = day_file.part if day_file else 0
     is_pruned = file.startswith(("pruned/", f"{CAPTURED_FOLDER}/pruned/"))
     return part if is_pruned else _NOT_PRUNED | part
+
+
+@functools.lru_cache(maxsize=1)  # as above
+def _conversation_key(file: str, session: str | None, user: str | None) -> int:
+    return text_key(f"{file}\0{session or ''}\0{user}")
 
 
 def audience_label(audience: Audience) -> str:

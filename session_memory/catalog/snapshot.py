@@ -19,7 +19,7 @@ from session_memory.catalog.table import NO_ROW, Rows
 from session_memory.journal.follower import Follower, Position
 from session_memory.journal.workspace import Workspace
 
-_VERSION = 8  # raise it when the reader or the columns change
+_VERSION = 9  # raise it when the reader or the columns change
 
 
 class Packed(NamedTuple):

@@ -8,6 +8,7 @@ import hashlib
 import logging
 import os
 import stat
+import sys
 import time
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -181,7 +182,12 @@ class Follower:
 
     def _scan_folder(self, folder: str, found: dict[str, Signature], folders: list[str]) -> None:
         """Add a folder's files to `found` and its subfolders to `folders`."""
-        with os.scandir(self._workspace.path(folder)) as listing:
+        # Each folder above a subfolder has been checked, and there may be one for each of thousands of users.
+        is_checked = "/" in folder and sys.platform != "win32"  # where a junction passes for a folder
+        path = f"{self._workspace.root}/{folder}"
+        if not is_checked or os.path.islink(path):
+            self._workspace.path(folder)  # raises for a link
+        with os.scandir(path) as listing:
             for entry in listing:
                 name = f"{folder}/{entry.name}"
                 if _is_searched(name) and not entry.is_dir(follow_symlinks=False):

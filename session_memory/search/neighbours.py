@@ -35,7 +35,7 @@ class Neighbours:
 
     def best_in_conversation(self, values: Scores) -> Scores:
         """Return for each row the highest of the values in its conversation, none of which may be negative."""
-        _, conversations = np.unique(self._catalog.conversation_of(self.rows), return_inverse=True)
+        _, conversations = np.unique(self._catalog["conversation"][self.rows], return_inverse=True)
         best = np.zeros(len(self.rows), values.dtype)
         np.maximum.at(best, conversations, values)
         return best[conversations]

@@ -24,6 +24,7 @@ from session_memory.search.words import Words
 # BM25's k1 and b at their usual values: how soon more of a term stops counting, and how much a text's length does.
 _K1 = 1.2
 _B = 0.75
+_FEW_SHARE = 0.5  # of all rows; for a caller who sees fewer, it pays to drop the others before scoring
 # Entries are compared by their start alone, so that a long one costs no more than a short one.
 LEADING_CHARS = 1_000
 
@@ -140,7 +141,12 @@ class WordMatch:
         sizes = self._search.catalog["size"]
         average_size = max((sizes * seen).sum() / max(np.count_nonzero(seen), 1), 1)
         scores = np.zeros(len(sizes), np.float32)
+        wanted = seen | self._search.superseded if self._search.chains else seen
+        wants_few = np.count_nonzero(wanted) < _FEW_SHARE * len(wanted)
         for (rows, counts), share in zip(self._postings, self.shares.tolist(), strict=True):
+            if wants_few:
+                places = np.flatnonzero(wanted[rows])
+                rows, counts = rows[places], counts[places]
             length_factor = 1 - _B + _B / average_size * sizes[rows]
             scores[rows] += share * (_K1 + 1) * counts / (counts + _K1 * length_factor)
         return scores

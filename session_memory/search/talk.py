@@ -94,7 +94,7 @@ def evidence_beside(records: Weighed, talk: Weighed, catalog: Catalog, match: Ma
 
 def _beyond_chance(catalog: Catalog, talk: Weighed) -> Scores:
     """Return the talk's evidence, less a part of what so many turns reach by chance."""
-    _, best_of_each = np.unique(catalog.conversation_of(talk.rows), return_index=True)
+    _, best_of_each = np.unique(catalog["conversation"][talk.rows], return_index=True)
     if len(best_of_each) < _PLACE_OF_CHANCE:
         return talk.evidence
     by_chance = talk.evidence[np.sort(best_of_each)[_PLACE_OF_CHANCE - 1]]

@@ -26,7 +26,6 @@ from session_memory.domain.filter import Filter
 from session_memory.domain.users import ERASED_KEY, OF_USER_KEY
 from session_memory.journal.topics import is_long_term
 from session_memory.store.cache import Cache
-from session_memory.store.user_rows import of_users
 from session_memory.system import capture
 
 # Not what was learned: two members would send one commit under one id, and each machine can learn it for itself.
@@ -251,7 +250,7 @@ class StoredEntries:
     def _about_users(self) -> Mask:
         """The entries of an application's users, and those that name one. A hub knows only a team's members."""
         catalog = self._cache.catalog
-        theirs = of_users(catalog)
+        theirs = catalog["of_user"]
         if not theirs.any():
             return theirs
         mask = theirs.copy()

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from session_memory.catalog.catalog import Catalog
 from session_memory.catalog.chains import Chains
 from session_memory.catalog.selection import count_repeats, drop_repeats, newest_first, select, undated_last
-from session_memory.catalog.table import Mask, Rows, Scores
+from session_memory.catalog.table import Mask, Rows, Scores, is_among
 from session_memory.domain import times
 from session_memory.domain.access import Audience, Member
 from session_memory.domain.config import Config
@@ -34,7 +34,6 @@ from session_memory.store.cache import Cache
 from session_memory.store.caller import ClientSession
 from session_memory.store.stored import StoredEntries
 from session_memory.store.topic_index import TopicIndex
-from session_memory.store.user_rows import count_users, of_users
 from session_memory.store.visibility import visible
 
 Vector = NDArray[np.float32]
@@ -80,7 +79,8 @@ class _KnownRows:
 
     @cached_property
     def without_users(self) -> Mask:
-        return self.seen & ~of_users(self._catalog)
+        rows: Mask = self.seen & ~self._catalog["of_user"]
+        return rows
 
     @cached_property
     def gone(self) -> Rows:
@@ -149,7 +149,10 @@ class View:
 
     def count_users(self) -> int:
         """Count an application's users who have stored anything. For a member it is 0."""
-        return 0 if self._member else count_users(self._catalog)
+        if self._member:
+            return 0
+        catalog = self._catalog
+        return len(np.unique(catalog["audience"][catalog["of_user"] & catalog["alive"]]))
 
     # Who sees what.
 
@@ -301,7 +304,7 @@ class View:
         """Return the ids of the current events that say exactly what one of these says, or said."""
         catalog = self._catalog
         contents = catalog["content"][catalog.rows_of(ids)]
-        same = self._select(Filter()) & np.isin(catalog["content"], contents)
+        same = self._select(Filter()) & is_among(catalog["content"], contents)
         return [catalog.ids[row] for row in np.flatnonzero(same)]
 
     # Search.
@@ -363,11 +366,6 @@ class View:
         rows = self._catalog.rows_of(event.id for event in events)
         directions = self._cache.search.directions(rows, self._listed)
         return {self._catalog.ids[row]: vector for row, vector in directions.items()}
-
-    def load_search(self) -> None:
-        """Load the word index and the model, or start its download, so that the first query need not wait."""
-        self._cache.search.vectors()
-        self._cache.search.words()
 
     def model_status(self) -> dict[str, Any]:
         """Say which model searches by meaning, and how many of the caller's entries it has yet to cover."""

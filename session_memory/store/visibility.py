@@ -4,7 +4,6 @@ from session_memory.catalog.catalog import Catalog
 from session_memory.catalog.columns import audience_label
 from session_memory.catalog.table import Mask
 from session_memory.domain.access import Member
-from session_memory.store.user_rows import of_users
 from session_memory.system import capture
 
 
@@ -22,7 +21,7 @@ def visible(catalog: Catalog, member: Member | None, captured_in: str | None) ->
     elif keeps_captured:
         mask &= ~catalog["captured"] | catalog.in_projects(captured_in or "")
     if is_hook:
-        mask &= ~of_users(catalog)
+        mask &= ~catalog["of_user"]
     if member:
         mask &= catalog.labelled("audience", *map(audience_label, member.audiences))
         while True:

@@ -148,8 +148,8 @@ def test_no_lock_is_held_during_a_request(memory, remote, ask):
 def test_a_view_never_waits_for_the_endpoint(memory, stall):
     events = record(memory, CAR)
     silence = stall("")
+    memory.load_search()
     with memory.view() as view:
-        view.load_search()
         assert view.vectors(events) == {}
     silence.released.set()
     assert_found_by_meaning(memory)

@@ -313,3 +313,16 @@ def test_default_sessions_do_not_pile_up(monkeypatch):
         assert len(sessions) == 3
         clock.move_to("2026-03-15 16:01")
         assert sessions.current(Member.for_user("busy")) != busy and len(sessions) == 1
+
+
+def test_users_who_name_their_sessions_alike_keep_their_own_neighbours(memory):
+    def scores(name):
+        return [(hit.event.content, hit.score) for hit in memory.for_user(name).query("which kiln?")]
+
+    said = ["Which kiln do you use?", "Yes, it is the small one.", "Is that so?"]
+    for text in said:
+        memory.for_user("alone").record("Context", text, session="own")
+    for text in said:
+        for name in ("ada", "bo", "cy"):
+            memory.for_user(name).record("Context", text, session="chat")
+    assert scores("ada") == scores("alone") and len(scores("ada")) == 3
