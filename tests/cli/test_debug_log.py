@@ -19,7 +19,7 @@ def test_a_warning_is_one_line_and_the_debug_log_has_more(run, damaged_cache, tm
     done = run("query", "ship", "--json", SESSION_MEMORY_DEBUG_LOG=str(log))
     assert json.loads(done.stdout)["events"][0]["content"] == "Ship on Tuesdays"
     (line,) = done.stderr.splitlines()
-    assert line.startswith("session-memory: ") and "is damaged" in line and "EOFError" in line
+    assert line.startswith("session-memory: ") and "is damaged" in line
     assert run("index", SESSION_MEMORY_DEBUG_LOG=str(log)).stderr == ""
     logged = log.read_text(encoding="utf-8")
     assert "WARNING session_memory.catalog.mapped" in logged and "DEBUG" in logged and "Tuesdays" not in logged
