@@ -212,8 +212,13 @@ class Catalog:
         alive = [row for row in copies if self["alive"][row]]
         self["first"][alive] = False
         if len(alive) > 1:
-            alive.sort(key=lambda row: not _is_day_file(file_of(self.stored(row))))
+            alive.sort(key=self._rank_as_copy)
         self["first"][alive[:1]] = True
+
+    def _rank_as_copy(self, row: int) -> tuple[bool, str, int]:
+        """Not by the row's number, since an amendment gives the chosen copy a later one."""
+        file = file_of(self.stored(row))
+        return not _is_day_file(file), file, int(self["place"][row])
 
     def _without_guesses(self, links: Links, audiences: list[str]) -> Links:
         """Nothing rests on another member's private event. If it did, citing an id would show whether there is one."""

@@ -29,7 +29,7 @@ def read(workspace: Workspace) -> Catalog | None:
     """Return a partial catalog, or None if the journal is small or its links cannot all be found."""
     follower = Follower(workspace, {})
     files = follower.scan()
-    if sum(size for size, *_ in files.values()) <= _BYTES_WORTH_WAITING:
+    if not is_large(size for size, *_ in files.values()):
         return None
     names = _newest(files)
     try:
@@ -48,6 +48,11 @@ def read(workspace: Workspace) -> Catalog | None:
         ids = [id for change in changes for entry in change.entries for id in _ids_of(entry)]
         names = {name for id in ids for name in naming.get(id, ())} - follower.positions.keys()
     return catalog
+
+
+def is_large(sizes: Iterable[int]) -> bool:
+    """Say whether a briefing should not wait for files of these sizes to be read."""
+    return sum(sizes) > _BYTES_WORTH_WAITING
 
 
 def _newest(files: Mapping[str, Signature]) -> set[str]:

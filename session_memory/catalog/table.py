@@ -69,11 +69,22 @@ def runs(starts: NDArray[np.integer[Any]], lengths: NDArray[np.integer[Any]]) ->
 
 def is_among(values: NDArray[Any], wanted: ArrayLike) -> Mask:
     """Mark the values that are wanted. `np.isin` would sort a whole column as soon as a few dozen are."""
-    distinct = np.unique(wanted)
-    if len(distinct) <= _FEW_WANTED:
-        return np.isin(values, distinct, kind="sort")
-    found: Mask = distinct.take(np.searchsorted(distinct, values), mode="clip") == values
+    in_order = np.sort(wanted)
+    found = np.zeros(len(values), bool)
+    if len(in_order) > _FEW_WANTED:
+        found |= in_order.take(np.searchsorted(in_order, values), mode="clip") == values
+        return found
+    for value in in_order.tolist():
+        found |= values == value
     return found
+
+
+def distinct(rows: Rows) -> Rows:
+    """Return some rows sorted, and each once. For a few hundred, `np.unique` takes several times as long."""
+    in_order = np.sort(rows)
+    is_first = np.ones(len(rows), bool)
+    is_first[1:] = in_order[1:] != in_order[:-1]
+    return in_order[is_first]
 
 
 def highest(values: NDArray[Any], most: int) -> Rows:

@@ -42,9 +42,11 @@ def announce(workspace: Path, client: str, session: str, client_process: str) ->
 def announced(workspace: Path, client_name: str, since: float) -> str | None:
     """Return the session that a hook of this server's client last announced, if that was after `since`."""
     for client in _ONE_SESSION_A_PROCESS:
+        if not client_name.startswith(client):
+            continue
         path = _process_file(workspace, client, os.getppid())
         try:
-            if client_name.startswith(client) and path.stat().st_mtime >= since:
+            if path.stat().st_mtime >= since:
                 return path.read_text(encoding="utf-8", errors="replace")
         except OSError as error:
             _log.debug("No hook has announced a session: %s", error)

@@ -8,7 +8,6 @@ import hashlib
 import logging
 import os
 import stat
-import sys
 import time
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -80,18 +79,19 @@ class Follower:
         self._scanned_at = _NEVER
         self._announced_bytes = 0  # how much of `.changes` has been taken in
         self._folder_problems: list[str] = []
+        self._file_problems = {name: text for name, each in positions.items() if (text := each.problem or each.flaw)}
         self._skipped: list[str] = []  # the files that lie among the searched ones, and are not Markdown
 
     @property
     def warnings(self) -> list[str]:
         """A sentence or two for each folder and file that could not be read, or that has a flaw."""
-        about_files = [position.problem or position.flaw for position in self.positions.values()]
-        return [*self._folder_problems, *filter(None, about_files), *flaws.about_skipped(self._skipped)]
+        return [*self._folder_problems, *self._file_problems.values(), *flaws.about_skipped(self._skipped)]
 
     def fork(self) -> "Follower":
         """Return another follower, which goes on from here by itself."""
         other = copy.copy(self)
         other.positions = dict(self.positions)
+        other._file_problems = dict(self._file_problems)
         return other
 
     def is_behind(self) -> bool:
@@ -151,8 +151,16 @@ class Follower:
         """Yield a change for each of these files that differs from its position, and move that position on."""
         for name in sorted(names):
             change = self._read(name)
+            self._note_problem(name)
             if change is not None:
                 yield change
+
+    def _note_problem(self, name: str) -> None:
+        position = self.positions.get(name)
+        if position and (position.problem or position.flaw):
+            self._file_problems[name] = position.problem or position.flaw
+        else:
+            self._file_problems.pop(name, None)
 
     def _is_scan_due(self) -> bool:
         return abs(time.monotonic() - self._scanned_at) >= _SCAN_SECONDS
@@ -182,12 +190,7 @@ class Follower:
 
     def _scan_folder(self, folder: str, found: dict[str, Signature], folders: list[str]) -> None:
         """Add a folder's files to `found` and its subfolders to `folders`."""
-        # Each folder above a subfolder has been checked, and there may be one for each of thousands of users.
-        is_checked = "/" in folder and sys.platform != "win32"  # where a junction passes for a folder
-        path = f"{self._workspace.root}/{folder}"
-        if not is_checked or os.path.islink(path):
-            self._workspace.path(folder)  # raises for a link
-        with os.scandir(path) as listing:
+        with os.scandir(self._workspace.path(folder)) as listing:
             for entry in listing:
                 name = f"{folder}/{entry.name}"
                 if _is_searched(name) and not entry.is_dir(follow_symlinks=False):

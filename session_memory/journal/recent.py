@@ -1,5 +1,6 @@
 """RECENT_EVENTS.md: a view of the last 24 hours that people also type into."""
 
+import functools
 import hashlib
 import logging
 import re
@@ -21,6 +22,7 @@ _log = logging.getLogger(__name__)
 _TITLE = "# Recent Events - Last 24 Hours"
 _LONGEST_CONTENT = 4_000  # the view is rewritten at every write, so it has to stay small
 _CHECKSUM_DIGITS = 12  # stored views hold this many, and another length would make each look edited
+_REMEMBERED_ENTRIES = 1_000  # as many as a view usually holds at most; each write lists them again
 _COPY_DIGITS = 6  # enough to tell apart the copies that are saved on one day
 # The lines that `format_view` puts around the entries. The group is the checksum in
 # "<!-- session-memory view e3b0c44298fc -->".
@@ -51,7 +53,7 @@ def format_view(entries: Sequence[str], left_out: int) -> bytes:
     paragraphs = [f"{_TITLE}\n", *entries]
     if left_out:
         paragraphs.append(f"{left_out} more from these 24 hours: see the day files in memories/.\n")
-    checksum = _checksum("".join(entries))
+    checksum = _digest(b"".join(map(_visible_of_entry, entries)))
     paragraphs.append(f"<!-- session-memory view {checksum} -->\n")
     return "\n".join(paragraphs).encode()
 
@@ -139,5 +141,15 @@ def _split_by_author(text: str) -> tuple[str, list[Event]]:
 
 def _checksum(text: str) -> str:
     """Hash text without its white space, which editors and git change without being asked."""
-    visible = "".join(text.split())
-    return hashlib.sha256(visible.encode()).hexdigest()[:_CHECKSUM_DIGITS]
+    return _digest(_visible(text))
+
+
+def _visible(text: str) -> bytes:
+    return "".join(text.split()).encode()
+
+
+_visible_of_entry = functools.lru_cache(maxsize=_REMEMBERED_ENTRIES)(_visible)
+
+
+def _digest(visible: bytes) -> str:
+    return hashlib.sha256(visible).hexdigest()[:_CHECKSUM_DIGITS]

@@ -1,6 +1,7 @@
 """The workspace folder: its lock, its config, and the only way from a name to a path."""
 
 import contextlib
+import functools
 import os
 import stat
 import threading
@@ -29,6 +30,8 @@ MAX_FILE_BYTES = 50_000_000  # a file is read whole, so this bounds the memory t
 _LOCK_SECONDS = 60  # a holder that takes longer is taken to be stuck
 _LOCK_POLL_SECONDS = 0.002  # a write holds the lock briefly, so a waiting one should try again soon
 _MAX_CHANGES_BYTES = 64_000  # then the list starts afresh, which costs each follower one scan
+_REMEMBERED_NAMES = 256  # every call asks for the same few files, and making a `Path` costs more than a stat
+_JUNCTION = 0xA0000003  # the tag of a folder that Windows treats as a link, but does not call one
 _NOT_FOR_GIT = (LOCK_FILE, CHANGES_FILE, ".*.tmp", "recovered/", "audit/")
 CAPTURED_GITIGNORE = f"{CAPTURED_FOLDER}/.gitignore"
 _IGNORE_ALL = b"# Captured conversations stay on this machine.\n*\n"
@@ -98,9 +101,8 @@ class Workspace:
 
         No link is followed, wherever it leads: a cloned repository may bring any link with it.
         """
-        path = self.root / name
-        is_direct = os.path.normcase(os.path.realpath(path)) == os.path.normcase(path)
-        if not is_direct or not path.is_relative_to(self.root):
+        path, steps = _way_to(self.root, name)
+        if steps is None or any(map(_is_link, steps)):
             raise StorageError(
                 f"{name} is a link, or behind one, and links are not followed. Put the real thing there."
             )
@@ -124,7 +126,8 @@ class Workspace:
                 return b""
             if status.st_size > MAX_FILE_BYTES:
                 raise StorageError(f"{name} is over the limit of 50 MB and was skipped. Split it.")
-            return (self.root / name).read_bytes()
+            path, _ = _way_to(self.root, name)
+            return path.read_bytes()
         except FileNotFoundError:
             return b""
         except OSError as error:
@@ -225,3 +228,21 @@ class Workspace:
             missing = [pattern for pattern in wanted if pattern not in present.split()]
             lines = [*present.splitlines(), *missing]
             replace_file(self.path(".gitignore"), b"".join(line + b"\n" for line in lines))
+
+
+@functools.lru_cache(maxsize=_REMEMBERED_NAMES)
+def _way_to(root: Path, name: str) -> tuple[Path, tuple[str, ...] | None]:
+    """Return a name's path, and each step to it below the root. There are none if it leads out of the root."""
+    path = root / name
+    depth = len(root.parts)
+    if path.parts[:depth] != root.parts or ".." in path.parts:
+        return path, None
+    return path, tuple(os.path.join(*path.parts[: end + 1]) for end in range(depth, len(path.parts)))
+
+
+def _is_link(path: str) -> bool:
+    try:
+        status = os.lstat(path)
+    except OSError:  # whoever opens it meets the same
+        return False
+    return stat.S_ISLNK(status.st_mode) or getattr(status, "st_reparse_tag", 0) == _JUNCTION

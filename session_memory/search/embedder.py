@@ -4,6 +4,7 @@ No model embeds an entry while a lock is held. Before a call takes the lock, it 
 an `Errand` that asks the endpoint, for as long as it can afford to.
 """
 
+import contextlib
 import logging
 import os
 import threading
@@ -14,6 +15,7 @@ from functools import partial
 from itertools import chain
 from pathlib import Path
 
+import filelock
 import numpy as np
 
 from session_memory.catalog.catalog import Catalog
@@ -71,6 +73,7 @@ class Embedder:
         self._is_closed = False
         self._new_rows: Rows = np.zeros(0, np.intp)  # those that go before the backlog, newest first
         self._taken: set[int] = set()  # the new rows that some call is embedding just now
+        self._being_recorded: set[int] = set()  # those of them that the very call which wrote them has taken
         self._given_back = threading.Condition(lock)
         # One errand for each, so that a new row never waits behind the backlog.
         self._new_errand: Errand | None = None
@@ -141,8 +144,7 @@ class Embedder:
             return self._send_some(vectors, vectors.model)
         with self._lock:
             rows = self._next_of_backlog(vectors, list(self._taken))
-            lacking = vectors.load(rows)  # another process may have done them
-        self._embed(vectors, lacking)
+        self._embed_in_turn(vectors, rows)
         return len(rows) > 0
 
     def embed_all(self, progress: Progress) -> None:
@@ -170,6 +172,8 @@ class Embedder:
     def close(self) -> None:
         """Let go of the vectors. An errand ends with the texts that it is sending, and stores nothing more."""
         self._is_closed = True
+        if self._vectors:
+            self._vectors.cache.close()
         self._vectors = None
 
     def _embed_here(self, own: str | None) -> None:
@@ -181,16 +185,21 @@ class Embedder:
                 return
             own_rows = self._own_rows(vectors, own) if own else []
             new_rows = self._short_new_rows() if self._has_background else self._new_rows
-            taken = {*own_rows, *new_rows.tolist()} - self._taken
+            # A record that has not returned yet is not waited for, since nobody can miss it.
+            needed = {*own_rows, *new_rows.tolist()} - self._being_recorded
+            taken = needed - self._taken
             self._taken |= taken
-        if not taken:
-            return
+            self._being_recorded.update(own_rows)
         try:
-            self._embed(vectors, np.array(sorted(taken)))
+            if taken:
+                self._embed(vectors, np.array(sorted(taken)))
         finally:
             with self._lock:
                 self._taken -= taken
+                self._being_recorded -= taken
                 self._given_back.notify_all()
+        with self._lock:
+            self._given_back.wait_for(lambda: self._taken.isdisjoint(needed))
 
     def _wait_for_new(self, seconds: float, began: float) -> None:
         """Have the endpoint embed the new rows, and wait for that until `seconds` after `began`."""
@@ -269,7 +278,7 @@ class Embedder:
                 rows = self._next_of_backlog(vectors, self._new_rows)
                 if not len(rows):
                     return False
-                errand = self._errand(partial(self._embed, vectors, rows))
+                errand = self._errand(partial(self._embed_in_turn, vectors, rows))
                 self._backlog_errand = errand
         errand.wait_until(time.monotonic() + _BACKGROUND_SECONDS)
         return not errand.has_failed
@@ -285,6 +294,21 @@ class Embedder:
 
         return Errand("embedding", run)
 
+    def _embed_in_turn(self, vectors: Vectors, rows: Rows) -> None:
+        """Embed rows of the backlog, unless another process is at it. All would pick the same rows."""
+        with contextlib.ExitStack() as turn:
+            has_turn = True
+            try:
+                turn.enter_context(filelock.FileLock(self._folder / "backlog.lock", timeout=_BACKGROUND_SECONDS))
+            except filelock.Timeout:
+                has_turn = False
+            except OSError as error:
+                _log.debug("The backlog is embedded with no regard for other processes: %s", error)
+            with self._lock:
+                lacking = rows[:0] if self._is_closed else vectors.load(rows)
+            if has_turn:
+                self._embed(vectors, lacking)
+
     def _embed(self, vectors: Vectors, rows: Rows, run_each: Callable[..., Iterable[list[bytes]]] = map) -> None:
         if not isinstance(vectors.model, RemoteModel):
             texts = self._texts(vectors, rows)
@@ -297,15 +321,12 @@ class Embedder:
             with self._lock:
                 # The user may have stopped sharing captured text since these rows were picked.
                 batch = vectors.permitted(rows[start : start + remote_model.BATCH])
-                batch = vectors.load(batch)
+                batch = batch[:0] if self._is_closed else vectors.load(batch)
             texts = self._texts(vectors, batch)
             if not texts:
                 continue
             embedded = dict(zip(texts, embed(vectors.model, list(texts.values())), strict=True))
-            with self._lock:
-                if not self._is_closed:
-                    self._refresh()  # a text may have been purged meanwhile, and must leave no vector behind
-                self._store(vectors, batch, embedded)
+            self._store(vectors, batch, embedded)
 
     def _texts(self, vectors: Vectors, rows: Rows) -> dict[int, Text]:
         """Return the rows' texts by their keys."""
@@ -318,6 +339,8 @@ class Embedder:
 
     def _store(self, vectors: Vectors, rows: Rows, embedded: dict[int, bytes]) -> None:
         with self._lock:
+            if not self._is_closed and self._catalog.follower.is_behind():
+                self._refresh()  # a text may have been purged meanwhile, and must leave no vector behind
             if self._is_closed:
                 return
             rows = rows[self._catalog["alive"][rows]]

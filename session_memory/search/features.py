@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from session_memory.catalog.table import NO_ROW, Rows, Scores
+from session_memory.catalog.table import NO_ROW, Rows, Scores, distinct, is_among
 from session_memory.domain.limits import USUAL_IMPORTANCE
 from session_memory.search import signals
 from session_memory.search.match import Match
@@ -113,7 +113,8 @@ def _with_neighbours(search: Search, match: Match, candidates: Rows) -> tuple[Ro
     best = candidates[np.argsort(roughly)[-_BEST_WITH_NEIGHBOURS:]]
     neighbours = Neighbours(search.catalog, match.pool, best)
     around = neighbours.around[:, neighbours.conversational > _MIN_CONVERSATIONAL]
-    added = np.setdiff1d(around, np.append(candidates, NO_ROW))
+    added = distinct(around[around != NO_ROW])
+    added = added[~is_among(added, candidates)]
     added = added[match.eligible[added]]
 
     added_content, added_cues = _meaning(search, match, added)

@@ -1,5 +1,6 @@
 """Search over one catalog: its word index and its vectors, kept in step with its rows."""
 
+import contextlib
 import threading
 from collections.abc import Callable
 from dataclasses import replace
@@ -127,7 +128,8 @@ class SearchIndex:
         for path in self._folder.glob("*vectors-*.map*"):  # also one that is half written
             path.unlink(missing_ok=True)
         for path in self._folder.glob("vectors-*.db"):
-            VectorCache(path).keep_only(live)
+            with contextlib.closing(VectorCache(path)) as cache:
+                cache.keep_only(live)
 
     def close(self) -> None:
         """Close the word index and let go of the vectors."""

@@ -1,10 +1,9 @@
 """An embedding model that runs on this machine. Importing this module loads onnxruntime and tokenizers."""
 
-import contextlib
 import functools
 import logging
-import threading
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future
 from pathlib import Path
 
 import numpy as np
@@ -12,8 +11,8 @@ import onnxruntime
 import tokenizers
 from numpy.typing import NDArray
 
+from session_memory.search.model import Vector
 from session_memory.system.model_files import ModelError, ModelFiles
-from session_memory.system.threads import Worker
 
 # A passage fits in this many tokens, and a longer text would only make the model slow.
 _MAX_TOKENS = 256
@@ -64,7 +63,7 @@ class LocalModel:
             raise ModelError(str(error)) from error
         self._input_types = _input_types(self._session)
         self._remembered = functools.lru_cache(maxsize=_REMEMBERED_TEXTS)(self._run)
-        self._under_way: dict[str, threading.Event] = {}  # by text; the event is set once it is remembered
+        self._under_way: dict[str, Future[Vector]] = {}
         self._dimensions = len(self._run(_TRIAL_TEXT))
 
     def query(self, text: str) -> NDArray[np.float32]:
@@ -82,32 +81,16 @@ class LocalModel:
                 _log.debug("A passage has no vector. %s", error)
         return vectors
 
-    def begin(self, text: str, *, query: bool) -> None:
-        """Start on a query or a passage in another thread, so that the caller can do other work until it asks."""
+    def begin(self, text: str, *, query: bool, beside: Callable[[Callable[[], Vector]], Future[Vector]]) -> None:
+        """Start on a query or a passage through `beside`, so that the caller can do other work until it asks."""
         text = (self._query_prefix if query else self._passage_prefix) + text
-        done = threading.Event()
-        if self._under_way.setdefault(text, done) is not done:
-            return
+        future = beside(functools.partial(self._remembered, text))
+        self._under_way[text] = future
+        future.add_done_callback(lambda _: self._under_way.pop(text, None))
 
-        def work(_stopping: threading.Event) -> None:
-            try:
-                with contextlib.suppress(ModelError):  # whoever asks for the vector meets it again
-                    self._remembered(text)
-            finally:
-                del self._under_way[text]
-                done.set()
-
-        Worker("model", work)
-
-    def finish(self) -> None:
-        """Wait for all that was begun. A process may crash if it ends while the model runs."""
-        for done in list(self._under_way.values()):
-            done.wait()
-
-    def _embed(self, text: str) -> NDArray[np.float32]:
-        if done := self._under_way.get(text):
-            done.wait()
-        return self._remembered(text)
+    def _embed(self, text: str) -> Vector:
+        future = self._under_way.get(text)
+        return future.result() if future else self._remembered(text)
 
     def _run(self, text: str) -> NDArray[np.float32]:
         try:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from session_memory.catalog.selection import newest_first
-from session_memory.catalog.table import Mask, Rows, Scores
+from session_memory.catalog.table import Mask, Rows, Scores, distinct
 from session_memory.domain import times
 from session_memory.domain.languages import ENGLISH, language_of
 from session_memory.domain.terms import has_phrase, parse_query
@@ -67,6 +67,8 @@ class Match:
             lesser = _lesser_copies(search, group, eligible, words, in_period if about_files is None else about_files)
             pool[lesser] = False
             eligible[lesser] = False
+        if search.vectors:
+            _ = search.centre  # it is needed later, and the model may still be at work on the query
         return cls(text, words, query.identifiers, _vector(search, subject), in_period, about_files, pool, eligible)
 
     def words_by_file(self, rows: Rows) -> Scores:
@@ -90,7 +92,7 @@ class Match:
             found.append(signals.highest(self.words.scores, group, most))
             if search.vectors and self.vector is not None:
                 found.append(search.vectors.nearest(self.vector, group & search.readable, most))
-        return np.unique(np.concatenate(found))
+        return distinct(np.concatenate(found))
 
 
 def _vector(search: Search, text: str) -> Vector | None:

@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 
 from session_memory.domain.errors import SessionMemoryError
 from session_memory.search.remote_model import RemoteModel
+from session_memory.search.sideline import Sideline, run_now
 from session_memory.system import model_files
 from session_memory.system.endpoint import EndpointError
 from session_memory.system.model_files import DEFAULT_MODEL, ModelError
@@ -71,12 +72,12 @@ class ModelSource:
 
     Attributes:
         problem: Why `get` gave no model, in words for the user. Empty if it gave one, or if none is wanted.
-        runs_beside_caller: Whether `begin` returns at once. That gains nothing where other processes fill all cores.
+        sideline: Runs a local model beside the call that needs it.
     """
 
     def __init__(self, *, fetch: bool) -> None:
         self.problem = ""
-        self.runs_beside_caller = True
+        self.sideline = Sideline()
         self._fetch = fetch
         self._lock = threading.Lock()
         self._model: LocalModel | RemoteModel | None = None
@@ -111,13 +112,12 @@ class ModelSource:
 
     def begin(self, text: str, *, query: bool) -> None:
         """Have a local model that is loaded start on a text, whose vector the caller will ask for in a moment."""
-        model = self._local()
+        model = self._model
         # A longer entry is embedded in other pieces, so the model would remember it in vain.
-        if model is None or not text or (not query and len(text) > PASSAGE_CHARS):
+        if model is None or isinstance(model, RemoteModel) or not text or (not query and len(text) > PASSAGE_CHARS):
             return
-        model.begin(text, query=query)
-        if not self.runs_beside_caller or len(text) > PASSAGE_CHARS:  # a long wait must be over before a lock is taken
-            model.finish()
+        # A long wait must be over before a lock is taken.
+        model.begin(text, query=query, beside=self.sideline.start if len(text) <= PASSAGE_CHARS else run_now)
 
     def pause(self, error: EndpointError) -> None:
         """Give no model for a while, because its endpoint has failed."""
@@ -133,11 +133,7 @@ class ModelSource:
         self._closed = True
         if self._downloader:
             self._downloader.stop(_CLOSE_SECONDS)
-        if model := self._local():
-            model.finish()
-
-    def _local(self) -> "LocalModel | None":
-        return None if isinstance(self._model, RemoteModel) else self._model
+        self.sideline.close()
 
     def _load_chosen(self) -> "LocalModel | RemoteModel | None":
         name = model_files.chosen_name()

@@ -15,9 +15,13 @@ _ORIGIN_SAMPLE = 1_000
 # A new middle means taking all signs again, so it waits until there are this many times as many passages.
 _GROWTH_FOR_NEW_ORIGIN = 4
 # Signs pick this many times as many passages as are wanted, and their cosines pick among those.
-_SHORTLIST_FACTOR = 3
+_SHORTLIST_FACTOR = 5
+# Signs are compared only in this share of the dimensions: those in which the query is strongest. The rest is noise.
+_TELLING_SHARE = 0.55
+# A query is taken from a point this far towards the middle. Both numbers were tuned on the texts of benchmarks/signs.py.
+_QUERY_CENTRING = 0.5
 _WIDENED_AT_ONCE = 5_000  # vectors; as floats they take four times the memory
-_COMPARED_AT_ONCE = 131_072  # passages; the steps in between then stay in the processor's cache
+_COMPARED_AT_ONCE = 32_768  # passages; the steps in between then stay in the processor's cache
 
 
 class PassageTable:
@@ -83,12 +87,18 @@ class PassageTable:
     def _most_equal_signs(self, query: Vector, usable: Mask, most: int) -> Rows:
         if np.count_nonzero(usable) <= most:
             return np.flatnonzero(usable)
-        equal = np.full(len(self), self._dimensions + 1, np.int16)  # one more, since 0 is for those not usable
-        query_signs = self._signs(query[np.newaxis])[0]
+        centred = query - _QUERY_CENTRING * self._middle
+        strength = np.abs(centred)
+        is_telling = strength >= np.sort(strength)[-math.ceil(_TELLING_SHARE * self._dimensions)]
+        query_signs, telling = self._packed(np.array([centred > 0, is_telling]))
+        highest_count = np.count_nonzero(is_telling) + 1  # one more, since 0 is for those not usable
+        equal = np.full(len(self), highest_count, np.min_scalar_type(highest_count))
         for start in range(0, len(self), _COMPARED_AT_ONCE):
             some = slice(start, start + _COMPARED_AT_ONCE)
-            for name, signs in zip(self._sign_columns, query_signs, strict=True):
-                equal[some] -= np.bitwise_count(self._table[name][some] ^ signs)
+            for number, name in enumerate(self._sign_columns):
+                differing = self._table[name][some] ^ query_signs[number]
+                differing &= telling[number]
+                equal[some] -= np.bitwise_count(differing)
         return highest(equal * usable, most)
 
     def _move_origin(self) -> None:
@@ -99,12 +109,12 @@ class PassageTable:
     def _store_signs(self, start: int) -> None:
         for first in range(start, len(self), _WIDENED_AT_ONCE):
             some = slice(first, first + _WIDENED_AT_ONCE)
-            signs = self._signs(self.unit_vectors(some))
+            signs = self._packed(self.unit_vectors(some) > self._middle)
             for name, column in zip(self._sign_columns, signs.T, strict=True):
                 self._table[name][some] = column
 
-    def _signs(self, vectors: Vector) -> NDArray[np.uint64]:
-        """Return each vector's signs, packed into one number for each sign column."""
-        above = np.zeros((len(vectors), _SIGNS_A_COLUMN * len(self._sign_columns)), bool)
-        above[:, : self._dimensions] = vectors > self._middle
-        return np.packbits(above, axis=1).view(np.uint64)
+    def _packed(self, bits: Mask) -> NDArray[np.uint64]:
+        """Pack rows that have a bit for each dimension into one number for each sign column."""
+        padded = np.zeros((len(bits), _SIGNS_A_COLUMN * len(self._sign_columns)), bool)
+        padded[:, : self._dimensions] = bits
+        return np.packbits(padded, axis=1).view(np.uint64)

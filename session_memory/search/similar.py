@@ -5,7 +5,7 @@ The numbers were tuned on a made-up, model-labelled engineering log and tasks; d
 
 import numpy as np
 
-from session_memory.catalog.table import Mask, Rows, Scores
+from session_memory.catalog.table import Mask, Rows, Scores, distinct
 from session_memory.domain.results import RELATED_SCORE
 from session_memory.search import signals
 from session_memory.search.newer import tells_of_change
@@ -66,4 +66,4 @@ def _candidates(search: Search, row: int, coverage: Scores, among: Mask) -> Rows
     if not search.vectors or not search.has_meaning(itself).all():
         return rows
     vector = search.vectors.of(itself)[0]
-    return np.union1d(rows, search.vectors.nearest(vector, among & search.readable, _CANDIDATES_BY_MEANING))
+    return distinct(np.append(rows, search.vectors.nearest(vector, among & search.readable, _CANDIDATES_BY_MEANING)))

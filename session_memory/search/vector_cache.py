@@ -22,11 +22,16 @@ _log = logging.getLogger(__name__)
 
 
 class VectorCache:
-    """One model's vectors, by the key of the content. Whatever goes wrong with its file costs time, never an answer."""
+    """One model's vectors, by the key of the content. Whatever goes wrong with its file costs time, never an answer.
+
+    One thread at a time may use it. Its owner calls `close`.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path = path
         self._warned = False
+        self._database: sqlite3.Connection | None = None
+        self._inode: int | None = None  # of the file that is open
 
     @classmethod
     def of_model(cls, folder: Path, model_key: str) -> "VectorCache":
@@ -64,15 +69,38 @@ class VectorCache:
             _log.log(level, "The vector cache %s could not be cleaned and will be rebuilt (%s).", self.path, error)
             self.path.unlink(missing_ok=True)
 
+    def close(self) -> None:
+        """Close the file. The next use opens it again."""
+        if self._database:
+            self._database.close()
+        self._database = None
+
     @contextlib.contextmanager
     def _open(self) -> Iterator[sqlite3.Connection]:
-        """Run one transaction. The file is opened anew for each, since it may be deleted at any moment."""
+        """Run one transaction. The file stays open for the next, since opening costs more than a record's write."""
+        try:
+            if self._database is None or self._inode != self._inode_now():  # it may be deleted at any moment
+                self._connect()
+            assert self._database
+            with self._database:
+                yield self._database
+        except BaseException:
+            self.close()
+            raise
+
+    def _connect(self) -> None:
+        self.close()
         self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        database = sqlite3.connect(self.path, timeout=_BUSY_SECONDS)
-        with contextlib.closing(database), database:
-            database.execute("PRAGMA synchronous = OFF")
-            database.execute("CREATE TABLE IF NOT EXISTS vectors (key INTEGER PRIMARY KEY, passages BLOB)")
-            yield database
+        self._database = sqlite3.connect(self.path, timeout=_BUSY_SECONDS, check_same_thread=False)
+        self._inode = self._inode_now()
+        self._database.execute("PRAGMA synchronous = OFF")
+        self._database.execute("CREATE TABLE IF NOT EXISTS vectors (key INTEGER PRIMARY KEY, passages BLOB)")
+
+    def _inode_now(self) -> int | None:
+        try:
+            return self.path.stat().st_ino
+        except FileNotFoundError:
+            return None
 
     @contextlib.contextmanager
     def _failures_logged(self) -> Iterator[None]:

@@ -10,7 +10,7 @@ import numpy as np
 from session_memory.catalog import mapped
 from session_memory.catalog.catalog import Catalog
 from session_memory.catalog.mapped import Columns, MappedFile
-from session_memory.catalog.table import NO_ROW, Mask, Rows, Scores, Table, runs
+from session_memory.catalog.table import NO_ROW, Mask, Rows, Scores, Table, distinct, runs
 from session_memory.domain.event import RECALLED_KINDS
 from session_memory.search.model import Model, Vector
 from session_memory.search.passage_table import PassageTable
@@ -161,7 +161,7 @@ class Vectors:
         """Return the allowed rows of the `most` passages that are likely closest to a query, sorted by row."""
         owners = self._owners["row"]
         usable = np.append(allowed, False).take(owners)  # `NO_ROW` picks the last
-        return np.unique(owners[self._passages.nearest(query, usable, most)])
+        return distinct(owners[self._passages.nearest(query, usable, most)])
 
     def cosines(self, query: Vector, rows: Rows) -> tuple[Scores, Scores]:
         """Return the cosine of a query with each row's closest passage, and with its cues or else that passage again.

@@ -4,15 +4,18 @@ This module, and no other, knows how Whoosh lays a segment out. Whoosh's version
 """
 
 import contextlib
+import io
+import pickle
+import struct
+import zlib
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from whoosh.codec.whoosh3 import W3Codec, W3LeafMatcher, W3PostingsWriter, W3TermInfo
+from whoosh.codec.whoosh3 import WHOOSH3_HEADER_MAGIC, W3Codec, W3PostingsWriter, W3TermInfo
 from whoosh.filedb.filetables import OrderedHashReader, OrderedHashWriter
 from whoosh.filedb.structfile import BufferFile
-from whoosh.reading import TermNotFound
 
 Keys = NDArray[np.int64]
 Documents = NDArray[np.intp]
@@ -23,6 +26,7 @@ DELETED = 0  # in place of a deleted document's key
 # Postings are read a block at a time, so large blocks are read faster.
 POSTINGS_A_BLOCK = 4096
 
+_BLOCK_LENGTH = struct.Struct(">i")
 _STORED_KEY = np.dtype(">i8")
 _STORED_COUNT = np.dtype(">u4")
 
@@ -36,13 +40,22 @@ def keys(reader: Any) -> Keys:
     return found
 
 
-def posting_blocks(reader: Any, term: bytes) -> Iterator[tuple[Documents, Counts]]:
-    """Yield a term's postings in one segment, a block at a time, which is over twenty times faster than one by one."""
-    try:
-        matcher = reader._terms.matcher("terms", term, reader.schema["terms"].format)  # noqa: SLF001
-    except TermNotFound:
-        return
-    yield from _blocks(matcher)
+class Postings:
+    """One segment's postings. They are read a block at a time, which is over twenty times faster than one by one."""
+
+    def __init__(self, reader: Any) -> None:
+        terms = reader._terms  # noqa: SLF001
+        self._file = terms._postfile  # noqa: SLF001
+        self._key_of = terms._keycoder  # noqa: SLF001
+        # In memory, since finding a term in the file takes a dozen small reads.
+        self._table = _table_of_terms(reader)
+
+    def blocks(self, term: bytes) -> Iterator[tuple[Documents, Counts]]:
+        """Yield the documents that hold a term, and how often each does."""
+        entry = self._table.get(self._key_of("terms", term))
+        if entry is not None:
+            start, (length,) = W3TermInfo.from_bytes(entry).extent()  # Whoosh reads the length back as a tuple
+            yield from _blocks(self._file.get(start, length))
 
 
 def copy_without_deleted(reader: Any, storage: Any) -> Any | None:
@@ -71,7 +84,7 @@ def copy_without_deleted(reader: Any, storage: Any) -> Any | None:
 
 def _copy_terms(reader: Any, storage: Any, copy: Any, is_blank: NDArray[np.bool_]) -> None:
     """Write a segment's two files of words: the table of its terms, and the postings to which that points."""
-    old_table = OrderedHashReader(BufferFile(_read(reader, reader.segment().make_filename(W3Codec.TERMS_EXT))))
+    old_table = _table_of_terms(reader)
     with (
         contextlib.closing(OrderedHashWriter(copy.create_file(storage, W3Codec.TERMS_EXT))) as table,
         copy.create_file(storage, W3Codec.POSTS_EXT) as postings,
@@ -96,10 +109,10 @@ class _PostingsCopier(W3PostingsWriter):  # type: ignore[misc]
 
     def copy(self, entry: Any) -> Any | None:
         """Copy one term's postings, and return its new entry for the table, or None if it has none left."""
-        start, (length,) = entry.extent()  # Whoosh reads the length back as a tuple
+        start, (length,) = entry.extent()
         # Most terms are rare, and their first and last document show that no blank one holds them.
         if self._blanks_before[entry.max_id() + 1] > self._blanks_before[entry.min_id()]:
-            blocks = list(_blocks(W3LeafMatcher(self._source, start, length, self._source_format)))
+            blocks = list(_blocks(self._source.get(start, length)))
             documents = np.concatenate([documents for documents, _ in blocks])
             counts = np.concatenate([counts for _, counts in blocks])
             kept = ~self._is_blank[documents]
@@ -126,13 +139,24 @@ class _PostingsCopier(W3PostingsWriter):  # type: ignore[misc]
         return self.finish_postings()
 
 
-def _blocks(matcher: Any) -> Iterator[tuple[Documents, Counts]]:
-    while matcher.is_active():
-        matcher._read_data()  # noqa: SLF001
+def _blocks(postings: bytes) -> Iterator[tuple[Documents, Counts]]:
+    """Read one term's postings. Each block has its length, which is negative for the last, and then two pickles."""
+    stream = io.BytesIO(postings)
+    if stream.read(len(WHOOSH3_HEADER_MAGIC)) != WHOOSH3_HEADER_MAGIC:
+        raise ValueError("the postings do not start where the table says")
+    length = 0
+    while length >= 0:
+        (length,) = _BLOCK_LENGTH.unpack(stream.read(_BLOCK_LENGTH.size))
+        block = io.BytesIO(stream.read(abs(length)))
+        count, _, _, is_compressed, _, _ = pickle.load(block)
+        data = block.read()
         # Each document is stored as the step from the one before.
-        steps, _, counts = matcher._data  # noqa: SLF001
-        yield np.array(steps, np.intp).cumsum(), np.frombuffer(counts, _STORED_COUNT).astype(np.float32)
-        matcher._next_block()  # noqa: SLF001
+        steps, _, counts = pickle.loads(zlib.decompress(data) if is_compressed else data)
+        yield np.fromiter(steps, np.intp, count).cumsum(), np.frombuffer(counts, _STORED_COUNT).astype(np.float32)
+
+
+def _table_of_terms(reader: Any) -> Any:
+    return OrderedHashReader(BufferFile(_read(reader, reader.segment().make_filename(W3Codec.TERMS_EXT))))
 
 
 def _read(reader: Any, name: str) -> bytes:

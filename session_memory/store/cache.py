@@ -3,6 +3,7 @@
 import contextlib
 import copy
 import logging
+import os
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -95,7 +96,7 @@ class Cache:
         It needs no lock. A thread that is reading the whole journal pauses during the block, or it would slow it down.
         """
         with self._hurry:
-            partial = newest_days.read(self._workspace) if self._is_cold else None
+            partial = newest_days.read(self._workspace) if self._is_cold and self._can_save() else None
             if partial is None:
                 yield None
                 return
@@ -105,7 +106,7 @@ class Cache:
 
     def load_search(self, *, shares_cores: bool) -> None:
         """Load the catalog, the word index and the model, or start its download."""
-        self.models.runs_beside_caller = not shares_cores
+        self.models.sideline.is_on = not shares_cores
         with self.lock:
             self.refresh()
         self.models.get()  # with no lock, so that a briefing need not wait for it
@@ -149,7 +150,7 @@ class Cache:
         """Save what is worth saving, unless another process is at it, and say whether more is waiting."""
         with self.lock:
             self._drop_if_overwritten()
-            save_rows = self.catalog.change_count - self._saved_changes >= _WORTH_SAVING
+            save_rows = self.catalog.change_count - self._saved_changes >= _WORTH_SAVING or self._lacks_snapshot()
             save_words = everything or self._unsaved_words() >= _WORTH_SAVING
             if not (save_rows or save_words or self._vectors_to_save()):
                 return False
@@ -224,6 +225,18 @@ class Cache:
     def _snapshots(self) -> list[MappedFile]:
         vectors = self._vectors()
         return [self._snapshot, vectors.snapshot] if vectors else [self._snapshot]
+
+    def _can_save(self) -> bool:
+        """If not, no hook's briefing would ever be whole."""
+        with contextlib.suppress(OSError):
+            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        return os.access(self._folder, os.W_OK)
+
+    def _lacks_snapshot(self) -> bool:
+        """A large journal needs one even if it has few entries, or every hook would read only its newest days."""
+        if self._snapshot.tables or self._saved_changes:
+            return False
+        return newest_days.is_large(position.size for position in self.catalog.follower.positions.values())
 
     def _unsaved_words(self) -> int:
         return self._search.unsaved_words() if self._search else 0

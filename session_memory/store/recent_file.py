@@ -48,25 +48,32 @@ class RecentFile:
 
     def rescue_edits(self) -> None:
         """Add to the journal the entries that a person typed into the file, and save any other edit in recovered/."""
-        self.problem = ""
-        try:
-            self._workspace.check_no_merge(RECENT_FILE)  # git's own changes to it are no edits
-            self._rescue_edits()
-        except (OSError, StorageError) as error:
-            self._note_failure(error)
+        self._rescued()
 
     def update(self) -> None:
         """Rewrite the file, once any edits in it are safe."""
-        self.rescue_edits()
-        if self.problem:
+        stored = self._rescued()
+        if stored is None:
             return
         try:
             wanted = self._wanted_text()
-            if wanted != self._read():
+            if wanted != stored:
                 recent.write_view(self._workspace, wanted)
             self._unedited = wanted
         except (OSError, StorageError) as error:
             self._note_failure(error)
+
+    def _rescued(self) -> bytes | None:
+        """Return the file's text once its edits are safe, or None if they are not."""
+        self.problem = ""
+        try:
+            self._workspace.check_no_merge(RECENT_FILE)  # git's own changes to it are no edits
+            data = self._read()
+            self._rescue_edits(data)
+        except (OSError, StorageError) as error:
+            self._note_failure(error)
+            return None
+        return data
 
     def _note_failure(self, error: OSError | StorageError) -> None:
         cause = getattr(error, "strerror", None) or error
@@ -76,8 +83,7 @@ class RecentFile:
     def _read(self) -> bytes:
         return recent.stored_view(self._workspace).replace(b"\r\n", b"\n")
 
-    def _rescue_edits(self) -> None:
-        data = self._read()
+    def _rescue_edits(self, data: bytes) -> None:
         if data == self._unedited:
             return
         edits = recent.find_edits(data)

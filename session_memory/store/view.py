@@ -263,7 +263,7 @@ class View:
 
     def count(self, wanted: Filter) -> int:
         """Count the events that pass a filter."""
-        return int(self._select(wanted).sum())
+        return int(np.count_nonzero(self._select(wanted)))
 
     def newest(self, wanted: Filter, limit: int | None = None, offset: int = 0) -> Page[Event]:
         """Return the events that pass a filter, newest first: all, or `limit` of them after skipping `offset`."""
@@ -275,7 +275,7 @@ class View:
         """Return the ids of what `newest` would give, which is much cheaper."""
         mask = self._select(wanted)
         rows = newest_first(self._catalog, mask, limit).tolist()
-        return Page([self._catalog.ids[row] for row in rows], int(mask.sum()) - len(rows))
+        return Page([self._catalog.ids[row] for row in rows], int(np.count_nonzero(mask)) - len(rows))
 
     def events(self, wanted: Filter, *, by_importance: bool = False) -> Iterator[Event]:
         """Give the events that pass a filter, newest or most important first. Each is read only when it is taken."""
@@ -326,7 +326,7 @@ class View:
         if not text:
             repeats = drop_repeats(self._catalog, allowed)
             rows = undated_last(self._catalog, allowed, end)[offset:end]
-            return Page(self._hits(rows, np.ones(len(rows)), repeats), int(allowed.sum()) - end)
+            return Page(self._hits(rows, np.ones(len(rows)), repeats), int(np.count_nonzero(allowed)) - end)
 
         chains = self._chains(allowed, wanted)
         ranking = self._cache.search.rank(
@@ -355,8 +355,10 @@ class View:
         if row is None or not self._listed[row]:
             return []
         projects = (event.project, "") if event.project else ()
-        allowed = self._searchable(Filter(("event",), projects=projects, until=event.timestamp, without=[event.id]))
-        allowed &= (catalog["time"] < catalog["time"][row]) | (catalog["place"] < catalog["place"][row])
+        allowed = self._searchable(Filter(("event",), projects=projects, dated=True, without=[event.id]))
+        time, place = catalog["time"], catalog["place"]
+        not_before = np.flatnonzero(time >= time[row])
+        allowed[not_before] &= (time[not_before] == time[row]) & (place[not_before] < place[row])
         repeats = drop_repeats(catalog, allowed)
         rows, scores = self._cache.search.similar(row, self._listed, allowed, limit)
         return self._hits(rows, scores, repeats)

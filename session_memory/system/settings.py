@@ -1,5 +1,6 @@
 """The user's own settings and folders: all that a workspace is not trusted to name."""
 
+import functools
 import hashlib
 import json
 import os
@@ -50,6 +51,11 @@ def hub_url() -> str | None:
 
 def workspace_key(workspace: Path) -> str:
     """Return the name under which the user's own folders keep things about a workspace: a hash of its real path."""
+    return _key_of(workspace.absolute())
+
+
+@functools.lru_cache  # every call asks several times, and finding the real path is slow
+def _key_of(workspace: Path) -> str:
     real_path = os.fsencode(workspace.resolve())
     return hashlib.sha256(real_path).hexdigest()[:_WORKSPACE_KEY_LENGTH]
 

@@ -1,5 +1,6 @@
 """What a tool is, and what every call of one goes through."""
 
+import functools
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -84,5 +85,6 @@ def _unknown_keys(name: str, value: object, known: Json) -> list[str]:
     return [f"{name}[].{key}" for key in keys if key not in known]
 
 
+@functools.cache
 def _snake_case(name: str) -> str:
     return re.sub("([A-Z])", r"_\1", name).lower()

@@ -127,3 +127,17 @@ def test_a_hook_briefs_without_reading_all_and_saves_no_part(memory, large, work
     answer = run("hook", "claude-code", stdin=json.dumps(start)).stdout
     assert "] New" in answer and "only the newest days" in answer
     assert not list(cache_folder(workspace).glob("catalog-*"))
+
+
+def test_once_any_process_has_read_it_all_the_next_briefing_is_whole(memory, large, workspace):
+    memory.record("Action", "Old task", status="open", timestamp="2020-01-05")
+    with large() as server:
+        server.query()
+    with Memory(workspace, background=False) as again:
+        assert contents(again.acting_as(is_hook=True).context().open) == ["Old task"]
+
+
+def test_where_no_cache_can_be_saved_the_briefing_is_whole(memory, large, write, monkeypatch):
+    memory.record("Action", "Old task", status="open", timestamp="2020-01-05")
+    monkeypatch.setenv("SESSION_MEMORY_CACHE", str(write("a-file", "")))
+    assert contents(large().context().open) == ["Old task"]

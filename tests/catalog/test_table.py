@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from session_memory.catalog.table import highest, is_among
+from session_memory.catalog.table import distinct, highest, is_among
 
 CHANCE = np.random.default_rng(1)
 COLUMNS = {
@@ -26,3 +26,8 @@ def test_highest_keeps_the_best_above_zero_and_of_equals_the_later(values, most)
 def test_is_among_marks_just_the_wanted_values(wanted):
     values = np.arange(-10, 1_000)
     assert values[is_among(values, wanted)].tolist() == sorted(set(wanted) & set(values.tolist()))
+
+
+@pytest.mark.parametrize(("rows", "expected"), [([], []), ([4], [4]), ([9, 2, 9, 0, 2], [0, 2, 9])])
+def test_distinct_sorts_and_drops_repeats(rows, expected):
+    assert distinct(np.array(rows, np.intp)).tolist() == expected

@@ -1,5 +1,6 @@
 """The snapshot of the vectors, which all processes map, and embedding while others go on."""
 
+import contextlib
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -11,7 +12,7 @@ from session_memory.catalog.columns import text_key
 from session_memory.search.local_model import LocalModel
 from session_memory.search.passage_table import PassageTable
 from session_memory.search.vector_cache import VectorCache
-from tests.support import call, contents
+from tests.support import call, contents, eventually
 
 SURGERY = "The veterinarian said that the dog needs surgery."
 
@@ -72,7 +73,8 @@ def test_a_purge_leaves_its_vector_in_no_file(saved, memory, cache):
 
 def all_vectors(cache, text):
     (path,) = cache.glob("vectors-*.db")
-    return VectorCache(path).get([text_key(text)]).values()
+    with contextlib.closing(VectorCache(path)) as vectors:
+        return vectors.get([text_key(text)]).values()
 
 
 @pytest.mark.parametrize("sentences", [10, 2_500])
@@ -107,3 +109,29 @@ def test_the_nearest_passages_are_found_among_the_usable_alone():
     usable = np.arange(5_000) != 8
     assert sorted(table.nearest(query, usable, 2)) == [7, 4_000]
     assert sorted(table.nearest(query, np.arange(5_000) < 2, 10)) == [0, 1]
+
+
+def test_a_text_that_is_purged_while_it_is_embedded_leaves_no_vector(model, memory, workspace, cache, monkeypatch):
+    event = memory.record("Context", SURGERY)
+    passages = LocalModel.passages
+
+    def purge_meanwhile(self, texts):
+        if texts == [SURGERY]:
+            with Memory(workspace, background=False) as other:
+                other.purge(event.id)
+        return passages(self, texts)
+
+    monkeypatch.setattr(LocalModel, "passages", purge_meanwhile)
+    assert memory.query("pet operation") == []
+    assert not all_vectors(cache, SURGERY)
+
+
+def test_processes_share_a_backlog_and_embed_no_text_twice(model, memory, workspace, monkeypatch):
+    monkeypatch.setattr("session_memory.search.embedder._NEW_CHARS", 0)
+    memory.record_many([{"category": "Action", "content": f"Step {number}"} for number in range(200)])
+    embedded = []
+    passages = LocalModel.passages
+    monkeypatch.setattr(LocalModel, "passages", lambda self, texts: embedded.extend(texts) or passages(self, texts))
+    with Memory(workspace) as one, Memory(workspace) as two:
+        eventually(lambda: [each.status()["index"]["backlog"] for each in (one, two)] == [0, 0])
+    assert len([text for text in embedded if text.startswith("Step")]) == 200

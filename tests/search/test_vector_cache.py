@@ -78,12 +78,23 @@ def test_a_cache_that_another_process_is_writing_is_no_damage(tmp_path, logged, 
     cache = VectorCache(path)
     cache.put({1: b"one"})
     connect = sqlite3.connect
-    monkeypatch.setattr(vector_cache.sqlite3, "connect", lambda path, timeout: connect(path, timeout=0))
+    monkeypatch.setattr(vector_cache.sqlite3, "connect", lambda path, **_: connect(path, timeout=0))
+    cache.close()
     with contextlib.closing(connect(path)) as other:
         other.execute("BEGIN EXCLUSIVE")
         assert cache.get([1]) == {}
     assert cache.get([1]) == {1: b"one"}
     assert logged("WARNING") == []
+    cache.close()
+
+
+def test_a_cache_that_is_deleted_while_open_is_made_again(tmp_path):
+    path = tmp_path / "vectors.db"
+    with contextlib.closing(VectorCache(path)) as cache, contextlib.closing(VectorCache(path)) as other:
+        cache.put({1: b"one"})
+        path.unlink()
+        cache.put({2: b"two"})
+        assert other.get([1, 2]) == {2: b"two"}
 
 
 def test_a_cache_that_cannot_be_opened_is_logged_once(tmp_path, logged):
@@ -108,3 +119,4 @@ def test_a_bug_shows_and_deletes_nothing(tmp_path):
     with pytest.raises(sqlite3.ProgrammingError):
         cache.put({2: ["not", "bytes"]})
     assert cache.get([1]) == {1: b"one"}
+    cache.close()

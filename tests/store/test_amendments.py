@@ -311,3 +311,15 @@ def test_the_command_changes_only_what_it_is_given(run, memory):
     printed = run("update", event.id, "--project", "blog", "--tags", "", "--cue", "c, d", "--json").stdout
     assert json.loads(printed)["events"][0]["project"] == "blog"
     assert memory.read(event.id) == [replace(event, importance=8, project="blog", tags=(), cues=("c, d",))]
+
+
+@pytest.mark.parametrize("folder", ["memories", "pruned"])
+def test_an_event_that_is_stored_twice_can_be_amended(memory, workspace, write, folder):
+    event = memory.record("Action", "Fit the jet", status="open")
+    (day,) = workspace.glob("memories/*.md")
+    write(f"{folder}/{day.stem}.2.md", day.read_bytes())
+    rescan(memory)
+    for status in ("done", "open", "done"):
+        assert [each.status for each in memory.update(event.id, status=status)] == [status]
+    with Memory(workspace, background=False) as again:
+        assert not again.context().open

@@ -1,0 +1,43 @@
+"""Using a second core within one call, for steps that spend their time outside Python."""
+
+import contextlib
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+_Result = TypeVar("_Result")
+
+_THREADS = 4  # started only as calls overlap, so that one call's step need not wait for another's
+
+
+class Sideline:
+    """Runs a step in another thread while its caller goes on. Its owner calls `close`.
+
+    Attributes:
+        is_on: If not, each step runs at once. Another thread gains nothing where other processes fill all cores.
+    """
+
+    def __init__(self) -> None:
+        self.is_on = True
+        self._pool = ThreadPoolExecutor(_THREADS, "session-memory sideline")
+
+    def start(self, step: Callable[[], _Result]) -> Future[_Result]:
+        """Begin a step, which must take no lock."""
+        if self.is_on:
+            with contextlib.suppress(RuntimeError):  # it is closed, or the system has no thread to spare
+                return self._pool.submit(step)
+        return run_now(step)
+
+    def close(self) -> None:
+        """Wait for the steps under way, and end the threads."""
+        self._pool.shutdown()
+
+
+def run_now(step: Callable[[], _Result]) -> Future[_Result]:
+    """Run a step in this thread, and give its outcome as `Sideline.start` would."""
+    future: Future[_Result] = Future()
+    try:
+        future.set_result(step())
+    except Exception as error:  # noqa: BLE001 - it is raised when the result is asked for
+        future.set_exception(error)
+    return future
