@@ -1,7 +1,7 @@
 """More processes for the team server's tool calls, since the threads of one cannot use a second core.
 
 A worker opens the workspace as any other process would, so it needs no word of what the others write. The server's own
-process answers while it is free, and workers are started only once calls overlap.
+process answers a call that overlaps no other. Under load it keeps to HTTP, or the workers would wait for it.
 """
 
 import contextlib
@@ -28,7 +28,7 @@ from session_memory.tools.tool import Tool
 
 _MOST_WORKERS = 4  # writes take turns, so more would gain little for the memory that each model takes
 _SPARE_THREADS = 2  # for short calls, while long ones keep every process busy
-_PATIENCE_SECONDS = 0.1  # several usual calls; after that, one runs beside the server's own
+_PATIENCE_SECONDS = 0.4  # dozens of usual calls; after that, the server's own process answers
 _RESTART_SECONDS = 60  # a worker that keeps failing is not started more often than this
 _CLOSING_SECONDS = 5  # closing only saves derived data
 _log = logging.getLogger(__name__)
@@ -65,7 +65,7 @@ class Workers:
 
     def __init__(self, memory: Memory) -> None:
         self._memory = memory
-        self._wanted = min(_cores(), _MOST_WORKERS)
+        self._wanted = min(_cores() + 1, _MOST_WORKERS)  # one more, since each often waits for the disk or the lock
         self.threads = 1 + self._wanted + _SPARE_THREADS
         self._changed = threading.Condition()
         self._workers: list[_Worker] = []
@@ -95,11 +95,12 @@ class Workers:
     def _take(self) -> "_Worker | None":
         """Return a free worker, or None for this process."""
         with self._changed:
-            if self._calls_here:
+            worker = None
+            if self._calls_here or self._busy:
                 self._start_missing()
-            if self._busy:
-                self._changed.wait_for(lambda: not self._calls_here or self._free_worker(), _PATIENCE_SECONDS)
-            worker = self._free_worker() if self._calls_here else None
+                if self._busy:
+                    self._changed.wait_for(self._free_worker, _PATIENCE_SECONDS)
+                worker = self._free_worker()
             if worker:
                 self._busy.add(worker)
             else:
