@@ -89,7 +89,7 @@ class Follower:
 
     def fork(self) -> "Follower":
         """Return another follower, which goes on from here by itself."""
-        other = copy.copy(self)
+        other: Follower = copy.copy(self)
         other.positions = dict(self.positions)
         other._file_problems = dict(self._file_problems)
         return other

@@ -18,7 +18,7 @@ _GROWTH_FOR_NEW_ORIGIN = 4
 _SHORTLIST_FACTOR = 5
 # Signs are compared only in this share of the dimensions: those in which the query is strongest. The rest is noise.
 _TELLING_SHARE = 0.55
-# A query is taken from a point this far towards the middle. Both numbers were tuned on the texts of benchmarks/signs.py.
+# A query is taken from a point this far towards the middle. Both were tuned on the texts of benchmarks/signs.py.
 _QUERY_CENTRING = 0.5
 _WIDENED_AT_ONCE = 5_000  # vectors; as floats they take four times the memory
 _COMPARED_AT_ONCE = 32_768  # passages; the steps in between then stay in the processor's cache

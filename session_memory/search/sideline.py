@@ -1,6 +1,7 @@
 """Using a second core within one call, for steps that spend their time outside Python."""
 
 import contextlib
+import os
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
@@ -20,17 +21,19 @@ class Sideline:
     def __init__(self) -> None:
         self.is_on = True
         self._pool = ThreadPoolExecutor(_THREADS, "session-memory sideline")
+        self._process = os.getpid()  # a fork, as by a web server, has the pool but none of its threads
 
     def start(self, step: Callable[[], _Result]) -> Future[_Result]:
         """Begin a step, which must take no lock."""
-        if self.is_on:
+        if self.is_on and self._process == os.getpid():
             with contextlib.suppress(RuntimeError):  # it is closed, or the system has no thread to spare
                 return self._pool.submit(step)
         return run_now(step)
 
     def close(self) -> None:
         """Wait for the steps under way, and end the threads."""
-        self._pool.shutdown()
+        with contextlib.suppress(RuntimeError):  # the garbage collector may close an owner from one of these threads
+            self._pool.shutdown()
 
 
 def run_now(step: Callable[[], _Result]) -> Future[_Result]:

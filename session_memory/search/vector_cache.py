@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import os
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -31,7 +32,7 @@ class VectorCache:
         self.path = path
         self._warned = False
         self._database: sqlite3.Connection | None = None
-        self._inode: int | None = None  # of the file that is open
+        self._opened_as: tuple[int, int | None] | None = None
 
     @classmethod
     def of_model(cls, folder: Path, model_key: str) -> "VectorCache":
@@ -79,7 +80,7 @@ class VectorCache:
     def _open(self) -> Iterator[sqlite3.Connection]:
         """Run one transaction. The file stays open for the next, since opening costs more than a record's write."""
         try:
-            if self._database is None or self._inode != self._inode_now():  # it may be deleted at any moment
+            if self._database is None or self._opened_as != self._identity():
                 self._connect()
             assert self._database
             with self._database:
@@ -92,15 +93,16 @@ class VectorCache:
         self.close()
         self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._database = sqlite3.connect(self.path, timeout=_BUSY_SECONDS, check_same_thread=False)
-        self._inode = self._inode_now()
+        self._opened_as = self._identity()
         self._database.execute("PRAGMA synchronous = OFF")
         self._database.execute("CREATE TABLE IF NOT EXISTS vectors (key INTEGER PRIMARY KEY, passages BLOB)")
 
-    def _inode_now(self) -> int | None:
+    def _identity(self) -> tuple[int, int | None]:
+        """The file may be deleted at any moment, and a forked process must not use its parent's connection."""
         try:
-            return self.path.stat().st_ino
+            return os.getpid(), self.path.stat().st_ino
         except FileNotFoundError:
-            return None
+            return os.getpid(), None
 
     @contextlib.contextmanager
     def _failures_logged(self) -> Iterator[None]:

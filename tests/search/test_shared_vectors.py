@@ -1,6 +1,8 @@
 """The snapshot of the vectors, which all processes map, and embedding while others go on."""
 
 import contextlib
+import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -12,7 +14,7 @@ from session_memory.catalog.columns import text_key
 from session_memory.search.local_model import LocalModel
 from session_memory.search.passage_table import PassageTable
 from session_memory.search.vector_cache import VectorCache
-from tests.support import call, contents, eventually
+from tests.support import call, contents, eventually, posix_only
 
 SURGERY = "The veterinarian said that the dog needs surgery."
 
@@ -135,3 +137,21 @@ def test_processes_share_a_backlog_and_embed_no_text_twice(model, memory, worksp
     with Memory(workspace) as one, Memory(workspace) as two:
         eventually(lambda: [each.status()["index"]["backlog"] for each in (one, two)] == [0, 0])
     assert len([text for text in embedded if text.startswith("Step")]) == 200
+
+
+@posix_only
+def test_a_process_that_is_forked_after_a_search_can_search_too(model, workspace):
+    program = f"""if True:
+        import os, signal
+        from session_memory import Memory
+        memory = Memory({str(workspace)!r}, background=False)
+        memory.record("Context", "Invoices go out monthly.")
+        memory.query("billing")
+        if os.fork() == 0:
+            signal.alarm(60)
+            memory.record("Context", {SURGERY!r})
+            print(memory.query("pet operation")[0].event.content, flush=True)
+            os._exit(0)
+        os.wait()
+    """
+    assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout.strip() == SURGERY
