@@ -11,6 +11,7 @@ import math
 import mmap
 import os
 import sys
+import weakref
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
@@ -57,6 +58,9 @@ class MappedFile:
         self.notes: dict[str, Any] = {}
         self._path = path
         self._version: _Version | None = None
+        self._data: mmap.mmap | bytearray = bytearray()
+        self._offsets: dict[str, int] = {}  # at which each table starts
+        self._descriptor = -1
         try:
             with path.open("rb") as file:
                 is_sound = self._map(file)
@@ -78,6 +82,16 @@ class MappedFile:
         now = self._version_now() if self.tables else None
         return bool(now and self._version and now.inode == self._version.inode and now != self._version)
 
+    def read(self, table: str, start: int, stop: int) -> bytes:
+        """Return a part of a table that is one column of bytes, and is never changed.
+
+        It goes past the mapping, through which each read would make up to 2 MB around it count as our memory.
+        """
+        offset = self._offsets[table] + start
+        if sys.platform == "win32":
+            return bytes(self._data[offset : offset + stop - start])
+        return os.pread(self._descriptor, stop - start, offset)
+
     def _version_now(self) -> _Version | None:
         try:
             return _Version.of(os.stat(self._path))
@@ -91,16 +105,25 @@ class MappedFile:
         file.seek(_WORD)
         head_size = int.from_bytes(file.read(_WORD), "little")
         head = json.loads(file.read(head_size))
-        data = _contents(file)
+        self._data = self._contents(file)
         offset = _aligned(2 * _WORD + head_size)
         for name, table in head["tables"].items():
+            self._offsets[name] = offset
             columns = {}
             for column, (kind, shape) in table["columns"].items():
-                columns[column] = np.frombuffer(data, kind, math.prod(shape), offset).reshape(shape)
+                columns[column] = np.frombuffer(self._data, kind, math.prod(shape), offset).reshape(shape)
                 offset = _aligned(offset + columns[column].nbytes)
             self.tables[name] = Table(columns, table["rows"])
         self.notes = head["notes"]
         return True
+
+    def _contents(self, file: BinaryIO) -> mmap.mmap | bytearray:
+        if sys.platform == "win32":  # there nobody could replace or delete a mapped file, not even a purge
+            file.seek(0)
+            return bytearray(file.read())
+        self._descriptor = os.dup(file.fileno())
+        weakref.finalize(self, os.close, self._descriptor).atexit = False  # closing a `Memory` at exit still reads
+        return mmap.mmap(self._descriptor, 0, access=mmap.ACCESS_COPY)
 
 
 def write(path: Path, tables: Mapping[str, Columns], notes: Mapping[str, Any]) -> None:
@@ -123,13 +146,6 @@ def write(path: Path, tables: Mapping[str, Columns], notes: Mapping[str, Any]) -
     parts.insert(0, memoryview(start.ljust(_aligned(_WORD + len(start)) - _WORD, b"\0")))
     checksum = sum(map(_sum_of_words, parts)) + _WORD + sum(map(len, parts))
     replace_file(path, _as_word(checksum), *parts, durable=False)
-
-
-def _contents(file: BinaryIO) -> mmap.mmap | bytearray:
-    if sys.platform == "win32":  # there nobody could replace or delete a mapped file, not even a purge
-        file.seek(0)
-        return bytearray(file.read())
-    return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
 
 
 def _has_right_checksum(file: BinaryIO) -> bool:

@@ -45,7 +45,7 @@ def load(saved: MappedFile, workspace: Workspace) -> Catalog:
         positions[name] = Position(tuple(signature) if signature else None, *rest)
 
     catalog = Catalog(Follower(workspace, positions), tables["columns"], ids.Ids(tables["ids"]))
-    catalog.records = Records(tables["text"], tables["edges"])
+    catalog.records = Records(saved)
     catalog.aliases = Aliases(tables["aliases"])
     for name in LABELS:
         catalog.labels[name] = {label: code for code, label in enumerate(notes["labels"][name])}
@@ -67,8 +67,7 @@ def pack(catalog: Catalog) -> Packed:
     for name in LABELS:
         labels[name], columns[name] = _used_labels(list(catalog.labels[name]), columns[name])
 
-    text, edges = catalog.records.columns(rows)
-    tables: dict[str, Columns] = {"columns": columns, "text": text, "edges": edges}
+    tables: dict[str, Columns] = {"columns": columns, **catalog.records.tables(rows)}
     tables["aliases"] = catalog.aliases.columns(catalog["alive"])
     notes = {
         "labels": labels,

@@ -99,9 +99,10 @@ def highest(values: NDArray[Any], most: int) -> Rows:
 
 def _above_sample(values: NDArray[Any], most: int) -> Rows:
     """Rule out nearly all values by a sample, which is much cheaper than partitioning them all."""
-    sample = values[::_SAMPLE_STEP]
+    sample = values[::_SAMPLE_STEP].astype(np.float32)  # which numpy sorts fastest
+    sample = np.sort(sample[sample > 0])
     rank = _SAMPLE_MARGIN * (most // _SAMPLE_STEP + 1)
-    floor = np.sort(sample)[-rank] if len(sample) > rank else 0
+    floor = values.dtype.type(sample[-rank]) if len(sample) > rank else 0
     if floor > 0:
         places = np.flatnonzero(values >= floor)
         if len(places) >= most:

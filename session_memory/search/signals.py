@@ -128,7 +128,7 @@ class WordMatch:
         self._postings = [_postings(search.words, [term, *forms.get(term, ())]) for term in self.terms]
 
         entries = np.count_nonzero(search.seen)
-        self._holders = np.array([np.count_nonzero(search.seen[rows]) for rows, _ in self._postings])
+        self._holders = np.array([np.count_nonzero(search.seen.take(rows)) for rows, _ in self._postings])
         weights = np.log(1 + (entries - self._holders + 0.5) / (self._holders + 0.5))  # BM25's IDF
         is_required = np.array([term in required for term in self.terms], bool)
         self.shares: Scores = weights / (weights[is_required].sum() or 1)
@@ -139,7 +139,7 @@ class WordMatch:
         """Each row's BM25, as a share of what a text of average length with every term would get."""
         seen = self._search.seen
         sizes = self._search.catalog["size"]
-        average_size = max((sizes * seen).sum() / max(np.count_nonzero(seen), 1), 1)
+        average_size = max(int((sizes * seen).sum()) / max(int(np.count_nonzero(seen)), 1), 1)
         scores = np.zeros(len(sizes), np.float32)
         wanted = seen | self._search.superseded if self._search.chains else seen
         wants_few = np.count_nonzero(wanted) < _FEW_SHARE * len(wanted)
@@ -147,15 +147,15 @@ class WordMatch:
             if wants_few:
                 places = np.flatnonzero(wanted[rows])
                 rows, counts = rows[places], counts[places]
-            length_factor = 1 - _B + _B / average_size * sizes[rows]
-            scores[rows] += share * (_K1 + 1) * counts / (counts + _K1 * length_factor)
+            length_factor = 1 - _B + _B / average_size * sizes.take(rows).astype(np.float32)
+            np.add.at(scores, rows, share * (_K1 + 1) * counts / (counts + _K1 * length_factor))
         return scores
 
     def coverage(self) -> Scores:
         """Return for every row the share of the terms, by weight, that it holds. It is much cheaper than `scores`."""
         coverage = np.zeros(len(self._search.catalog), np.float32)
         for (rows, _), share in zip(self._postings, self.shares.tolist(), strict=True):
-            coverage[rows] += share
+            np.add.at(coverage, rows, np.float32(share))
         return coverage
 
     def held(self, rows: Rows) -> NDArray[np.bool_]:

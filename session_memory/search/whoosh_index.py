@@ -15,7 +15,7 @@ from whoosh.reading import SegmentReader
 
 from session_memory.domain import terms
 from session_memory.search import whoosh_segment
-from session_memory.search.whoosh_segment import DELETED, POSTINGS_A_BLOCK, Counts, Documents, Keys, Postings
+from session_memory.search.whoosh_segment import DELETED, POSTINGS_A_BLOCK, Counts, Documents, Keys
 
 # Terms that were made by other rules are of no use, so each version of the rules has an index of its own.
 _NAME = f"terms{terms.VERSION}"
@@ -42,7 +42,6 @@ class IndexReader:
         self._folder = folder
         self._reader: Any = None
         self._segments: list[tuple[Any, int]] = []  # each with the number of its first document
-        self._postings: dict[int, Postings] = {}  # by that number, once a term was looked up
         self._files = _index_files(folder)
         if not any(name.endswith(".toc") for name in self._files):
             _log.debug("There is no word index in %s yet.", folder)
@@ -61,9 +60,7 @@ class IndexReader:
         all_counts = [np.zeros(0, np.float32)]
         for segment, first in self._segments:
             with self._whoosh_errors():
-                if first not in self._postings:
-                    self._postings[first] = Postings(segment)
-                blocks = list(self._postings[first].blocks(encoded))
+                blocks = list(whoosh_segment.posting_blocks(segment, encoded))
             for documents, counts in blocks:
                 if documents.shape != counts.shape:
                     self._give_up("a term's documents and counts do not pair up")

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from whoosh.codec.whoosh3 import WHOOSH3_HEADER_MAGIC, W3Codec, W3PostingsWriter, W3TermInfo
 from whoosh.filedb.filetables import OrderedHashReader, OrderedHashWriter
 from whoosh.filedb.structfile import BufferFile
+from whoosh.reading import TermNotFound
 
 Keys = NDArray[np.int64]
 Documents = NDArray[np.intp]
@@ -40,22 +41,14 @@ def keys(reader: Any) -> Keys:
     return found
 
 
-class Postings:
-    """One segment's postings. They are read a block at a time, which is over twenty times faster than one by one."""
-
-    def __init__(self, reader: Any) -> None:
-        terms = reader._terms  # noqa: SLF001
-        self._file = terms._postfile  # noqa: SLF001
-        self._key_of = terms._keycoder  # noqa: SLF001
-        # In memory, since finding a term in the file takes a dozen small reads.
-        self._table = _table_of_terms(reader)
-
-    def blocks(self, term: bytes) -> Iterator[tuple[Documents, Counts]]:
-        """Yield the documents that hold a term, and how often each does."""
-        entry = self._table.get(self._key_of("terms", term))
-        if entry is not None:
-            start, (length,) = W3TermInfo.from_bytes(entry).extent()  # Whoosh reads the length back as a tuple
-            yield from _blocks(self._file.get(start, length))
+def posting_blocks(reader: Any, term: bytes) -> Iterator[tuple[Documents, Counts]]:
+    """Yield a term's postings in one segment, a block at a time, which is over twenty times faster than one by one."""
+    terms = reader._terms  # noqa: SLF001
+    try:
+        start, (length,) = terms.term_info("terms", term).extent()  # Whoosh reads the length back as a tuple
+    except TermNotFound:
+        return
+    yield from _blocks(terms._postfile.get(start, length))  # noqa: SLF001
 
 
 def copy_without_deleted(reader: Any, storage: Any) -> Any | None:
@@ -84,7 +77,7 @@ def copy_without_deleted(reader: Any, storage: Any) -> Any | None:
 
 def _copy_terms(reader: Any, storage: Any, copy: Any, is_blank: NDArray[np.bool_]) -> None:
     """Write a segment's two files of words: the table of its terms, and the postings to which that points."""
-    old_table = _table_of_terms(reader)
+    old_table = OrderedHashReader(BufferFile(_read(reader, reader.segment().make_filename(W3Codec.TERMS_EXT))))
     with (
         contextlib.closing(OrderedHashWriter(copy.create_file(storage, W3Codec.TERMS_EXT))) as table,
         copy.create_file(storage, W3Codec.POSTS_EXT) as postings,
@@ -153,10 +146,6 @@ def _blocks(postings: bytes) -> Iterator[tuple[Documents, Counts]]:
         # Each document is stored as the step from the one before.
         steps, _, counts = pickle.loads(zlib.decompress(data) if is_compressed else data)
         yield np.fromiter(steps, np.intp, count).cumsum(), np.frombuffer(counts, _STORED_COUNT).astype(np.float32)
-
-
-def _table_of_terms(reader: Any) -> Any:
-    return OrderedHashReader(BufferFile(_read(reader, reader.segment().make_filename(W3Codec.TERMS_EXT))))
 
 
 def _read(reader: Any, name: str) -> bytes:

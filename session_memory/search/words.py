@@ -6,11 +6,12 @@ lacks is indexed in memory, and one that the journal lacks matches no row.
 
 import contextlib
 from array import array
-from collections import Counter, defaultdict
+from collections import Counter, OrderedDict, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from session_memory.catalog.catalog import Catalog
 from session_memory.catalog.columns import searched_text
@@ -20,8 +21,12 @@ from session_memory.search import whoosh_index
 from session_memory.search.whoosh_index import IndexReader, UnreadableIndexError
 from session_memory.search.whoosh_segment import DELETED, Counts, Documents, Keys
 
-# The postings of this many terms stay in memory, which bounds what a server that runs for long holds.
-_CACHED_TERMS = 5_000
+# The postings that were used last stay in memory, up to this much, which bounds what a server that runs for long holds.
+_CACHED_BYTES = 50_000_000
+_BYTES_A_TERM = 500  # for its name and its arrays, besides their numbers
+_HIGHEST_COUNT = 255  # of a term in one text, so that it fits a byte; long before that, more adds nothing to a score
+
+_Compact = tuple[NDArray[np.int32], NDArray[np.uint8]]  # rows and counts, in under half the memory
 
 
 class Words:
@@ -84,9 +89,10 @@ class _Committed:
 
     def __init__(self, reader: IndexReader, catalog: Catalog) -> None:
         self._reader = reader
-        self._cache: dict[str, tuple[Rows, Counts]] = {}
+        self._cache: OrderedDict[str, _Compact] = OrderedDict()
+        self._cached_bytes = 0
         # One document stands for every row with its text. Those rows are a run of `_rows_by_key`.
-        self._rows_by_key = np.argsort(catalog["words"])
+        self._rows_by_key = np.argsort(catalog["words"]).astype(np.int32)
         sorted_keys = catalog["words"][self._rows_by_key]
         documents_by_key = np.argsort(reader.keys)  # sorted keys are looked up several times faster
         wanted = reader.keys[documents_by_key]
@@ -104,19 +110,23 @@ class _Committed:
 
     def postings(self, term: str) -> tuple[Rows, Counts]:
         if term not in self._cache:
-            if len(self._cache) >= _CACHED_TERMS:
-                self._cache.clear()
             self._cache[term] = self._read(term)
-        return self._cache[term]
+            self._cached_bytes += _size_of(self._cache[term])
+        self._cache.move_to_end(term)
+        rows, counts = self._cache[term]
+        while self._cached_bytes > _CACHED_BYTES:
+            _, oldest = self._cache.popitem(last=False)
+            self._cached_bytes -= _size_of(oldest)
+        return rows.astype(np.intp), counts.astype(np.float32)
 
     def close(self) -> None:
         self._reader.close()
 
-    def _read(self, term: str) -> tuple[Rows, Counts]:
+    def _read(self, term: str) -> _Compact:
         documents, counts = self._reader.postings(term)
         lengths = self._run_lengths[documents]
         rows = self._rows_by_key[runs(self._run_starts[documents], lengths)]
-        return rows, np.repeat(counts, lengths)
+        return rows, np.repeat(counts.clip(max=_HIGHEST_COUNT).astype(np.uint8), lengths)
 
 
 class _Uncommitted:
@@ -186,6 +196,11 @@ def erase_dead(folder: Path, live: Keys) -> None:
         whoosh_index.remove(folder)  # it may hold the index of another version
         return
     whoosh_index.erase(folder, _dead_documents(stored, live).tolist())
+
+
+def _size_of(postings: _Compact) -> int:
+    rows, counts = postings
+    return rows.nbytes + counts.nbytes + _BYTES_A_TERM
 
 
 def _dead_documents(stored: Keys, live: Keys) -> Documents:

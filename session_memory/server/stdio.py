@@ -22,6 +22,7 @@ from session_memory.domain.errors import InputError, SessionMemoryError
 from session_memory.hooks import sessions
 from session_memory.server.app import Context, OpenMemory, build_server, client_name
 from session_memory.store.caller import ClientSession, session_name
+from session_memory.system.allocator import share_one_heap
 from session_memory.system.git import Repository, repository_at
 from session_memory.system.threads import Worker
 from session_memory.tools.reply.shapes import ids_in
@@ -121,6 +122,7 @@ def serve_stdio(workspace: Path, project: str | None) -> None:
     """Serve until the client closes stdin, and then end the process."""
     if sys.stdin.isatty():
         print("session-memory: serving MCP on stdin and stdout. See --help for the commands.", file=sys.stderr)
+    share_one_heap()
     anyio.run(_serve, workspace, project)
     # A download or a warm-up may still be inside native code, where an orderly exit can crash.
     sys.stdout.flush()

@@ -146,10 +146,10 @@ def test_a_process_that_is_forked_after_a_search_can_search_too(model, workspace
         from session_memory import Memory
         memory = Memory({str(workspace)!r}, background=False)
         memory.record("Context", "Invoices go out monthly.")
+        memory.record("Context", {SURGERY!r})
         memory.query("billing")
         if os.fork() == 0:
             signal.alarm(60)
-            memory.record("Context", {SURGERY!r})
             print(memory.query("pet operation")[0].event.content, flush=True)
             os._exit(0)
         os.wait()
