@@ -218,7 +218,7 @@ class Embedder:
             typical = baseline(model)
             with self._lock:
                 if self._vectors is None and not self._is_closed:
-                    self._vectors = Vectors(self._folder, self._catalog, model, typical)
+                    self._vectors = Vectors(self._folder, self._catalog, model, typical, self._models.sideline)
                     self._follow(self._vectors)
         return self._vectors
 

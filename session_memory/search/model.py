@@ -72,7 +72,7 @@ class ModelSource:
 
     Attributes:
         problem: Why `get` gave no model, in words for the user. Empty if it gave one, or if none is wanted.
-        sideline: Runs a local model beside the call that needs it.
+        sideline: Runs a local model, and half of the search among vectors, beside the call that needs them.
     """
 
     def __init__(self, *, fetch: bool) -> None:

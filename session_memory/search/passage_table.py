@@ -1,5 +1,6 @@
 """The vectors of passages in one table, and finding those that are closest to a query."""
 
+import itertools
 import math
 from typing import Any
 
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 
 from session_memory.catalog.table import Mask, Rows, Table, highest
 from session_memory.search.model import Vector
+from session_memory.search.sideline import Sideline
 
 _SIGNS_A_COLUMN = 64  # the bits of one number
 # Signs tell most when taken from the middle of the vectors, which a sample of at most this many shows.
@@ -21,7 +23,7 @@ _TELLING_SHARE = 0.55
 # A query is taken from a point this far towards the middle. Both were tuned on the texts of benchmarks/signs.py.
 _QUERY_CENTRING = 0.5
 _WIDENED_AT_ONCE = 5_000  # vectors; as floats they take four times the memory
-_COMPARED_AT_ONCE = 32_768  # passages; the steps in between then stay in the processor's cache
+_COMPARED_AT_ONCE = 65_536  # passages; the steps in between then stay in the processor's cache
 
 
 class PassageTable:
@@ -77,14 +79,14 @@ class PassageTable:
         cosines: Vector = products * self._table["scale"].take(passages)
         return cosines
 
-    def nearest(self, query: Vector, usable: Mask, most: int) -> Rows:
+    def nearest(self, query: Vector, usable: Mask, most: int, sideline: Sideline) -> Rows:
         """Return, in no order, the `most` usable passages that are likely closest to a query."""
-        shortlist = self._most_equal_signs(query, usable, most * _SHORTLIST_FACTOR)
+        shortlist = self._most_equal_signs(query, usable, most * _SHORTLIST_FACTOR, sideline)
         if len(shortlist) <= most:
             return shortlist
         return shortlist[np.argpartition(self.cosines(query, shortlist), -most)[-most:]]
 
-    def _most_equal_signs(self, query: Vector, usable: Mask, most: int) -> Rows:
+    def _most_equal_signs(self, query: Vector, usable: Mask, most: int, sideline: Sideline) -> Rows:
         if np.count_nonzero(usable) <= most:
             return np.flatnonzero(usable)
         centred = query - _QUERY_CENTRING * self._middle
@@ -93,12 +95,15 @@ class PassageTable:
         query_signs, telling = self._packed(np.array([centred > 0, is_telling]))
         highest_count = np.count_nonzero(is_telling) + 1  # one more, since 0 is for those not usable
         equal = np.full(len(self), highest_count, np.min_scalar_type(highest_count))
-        for start in range(0, len(self), _COMPARED_AT_ONCE):
-            some = slice(start, start + _COMPARED_AT_ONCE)
+
+        def compare(some: slice) -> None:
             for number, name in enumerate(self._sign_columns):
                 differing = self._table[name][some] ^ query_signs[number]
                 differing &= telling[number]
                 equal[some] -= np.bitwise_count(differing)
+
+        edges = np.linspace(0, len(self), math.ceil(len(self) / _COMPARED_AT_ONCE) + 1, dtype=int).tolist()
+        sideline.share(compare, [slice(start, stop) for start, stop in itertools.pairwise(edges)])
         return highest(equal * usable, most)
 
     def _move_origin(self) -> None:

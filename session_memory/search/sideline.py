@@ -2,10 +2,12 @@
 
 import contextlib
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from typing import TypeVar
 
+_Part = TypeVar("_Part")
 _Result = TypeVar("_Result")
 
 _THREADS = 4  # started only as calls overlap, so that one call's step need not wait for another's
@@ -29,6 +31,19 @@ class Sideline:
             with contextlib.suppress(RuntimeError):  # it is closed, or the system has no thread to spare
                 return self._pool.submit(step)
         return run_now(step)
+
+    def share(self, step: Callable[[_Part], None], parts: Sequence[_Part]) -> None:
+        """Run a step on each part, half of them in another thread, and return once all are done."""
+
+        def run_all(some: Sequence[_Part]) -> None:
+            for part in some:
+                step(part)
+
+        half = len(parts) // 2
+        others = self.start(partial(run_all, parts[:half])) if half else None
+        run_all(parts[half:])
+        if others:
+            others.result()
 
     def close(self) -> None:
         """Wait for the steps under way, and end the threads."""

@@ -15,6 +15,7 @@ from session_memory.domain.event import RECALLED_KINDS
 from session_memory.search.model import Model, Vector
 from session_memory.search.passage_table import PassageTable
 from session_memory.search.remote_model import RemoteModel
+from session_memory.search.sideline import Sideline
 from session_memory.search.vector_cache import VectorCache
 from session_memory.system import capture
 
@@ -55,7 +56,7 @@ class Vectors:
         unsaved: How many rows have got vectors that are not in that file.
     """
 
-    def __init__(self, folder: Path, catalog: Catalog, model: Model, baseline: Vector) -> None:
+    def __init__(self, folder: Path, catalog: Catalog, model: Model, baseline: Vector, sideline: Sideline) -> None:
         self.model = model
         self.cache = VectorCache.of_model(folder, model.key)
         self._path = self.cache.path.with_suffix(SNAPSHOT_SUFFIX)
@@ -63,6 +64,7 @@ class Vectors:
         self.unsaved = 0
         self._catalog = catalog
         self._baseline = baseline
+        self._sideline = sideline
         self._dimensions = len(baseline)
         self._warned = False
 
@@ -161,7 +163,7 @@ class Vectors:
         """Return the allowed rows of the `most` passages that are likely closest to a query, sorted by row."""
         owners = self._owners["row"]
         usable = np.append(allowed, False).take(owners)  # `NO_ROW` picks the last
-        return distinct(owners[self._passages.nearest(query, usable, most)])
+        return distinct(owners[self._passages.nearest(query, usable, most, self._sideline)])
 
     def cosines(self, query: Vector, rows: Rows) -> tuple[Scores, Scores]:
         """Return the cosine of a query with each row's closest passage, and with its cues or else that passage again.

@@ -13,6 +13,7 @@ from session_memory import Memory
 from session_memory.catalog.columns import text_key
 from session_memory.search.local_model import LocalModel
 from session_memory.search.passage_table import PassageTable
+from session_memory.search.sideline import Sideline
 from session_memory.search.vector_cache import VectorCache
 from tests.support import call, contents, eventually, posix_only
 
@@ -103,14 +104,16 @@ def test_others_search_and_record_while_a_long_record_is_embedded(model, workspa
         assert recording.result()["event"]
 
 
-def test_the_nearest_passages_are_found_among_the_usable_alone():
+@pytest.mark.parametrize("at_once", [700, 5_000])
+def test_the_nearest_passages_are_found_among_the_usable_alone(monkeypatch, at_once):
+    monkeypatch.setattr("session_memory.search.passage_table._COMPARED_AT_ONCE", at_once)
     vectors = np.random.default_rng(2).integers(-127, 128, (5_000, 384), np.int8)
     table = PassageTable(384)
     table.append(vectors.tobytes())
-    query = table.unit_vectors(np.array([7, 8, 4_000])).sum(axis=0)
-    usable = np.arange(5_000) != 8
-    assert sorted(table.nearest(query, usable, 2)) == [7, 4_000]
-    assert sorted(table.nearest(query, np.arange(5_000) < 2, 10)) == [0, 1]
+    query = table.unit_vectors(np.array([7, 8, 4_999])).sum(axis=0)
+    with contextlib.closing(Sideline()) as sideline:
+        assert sorted(table.nearest(query, np.arange(5_000) != 8, 2, sideline)) == [7, 4_999]
+        assert sorted(table.nearest(query, np.arange(5_000) < 2, 10, sideline)) == [0, 1]
 
 
 def test_a_text_that_is_purged_while_it_is_embedded_leaves_no_vector(model, memory, workspace, cache, monkeypatch):
