@@ -100,9 +100,10 @@ class Catalog:
 
     def labelled(self, column: str, *labels: str) -> Mask:
         """Mark the rows that have one of these labels."""
+        codes = self.labels[column]
         found = np.zeros(len(self), bool)
-        for label in labels:
-            found |= self[column] == self.labels[column].get(label, -1)
+        for label in codes.keys() & labels:
+            found |= self[column] == codes[label]
         return found
 
     def in_projects(self, *projects: str) -> Mask:

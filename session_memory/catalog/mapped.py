@@ -79,8 +79,7 @@ class MappedFile:
 
     def is_overwritten(self) -> bool:
         """Say whether some other program has written into this very file. Touching its tables may then be fatal."""
-        now = self._version_now() if self.tables else None
-        return bool(now and self._version and now.inode == self._version.inode and now != self._version)
+        return self._descriptor >= 0 and _Version.of(os.fstat(self._descriptor)) != self._version
 
     def read(self, table: str, start: int, stop: int) -> bytes:
         """Return a part of a table that is one column of bytes, and is never changed.

@@ -108,7 +108,7 @@ def parse_query(text: str, languages: Iterable[str] = ()) -> Query:
             found += _unspaced_query_terms(word)
         elif not _is_stop_word(word, own_language):
             found += _word_terms(word)
-            identifier = identifier_term(word)
+            identifier = _identifier_cached(word) if len(word) <= _MAX_CACHED_LENGTH else identifier_term(word)
             if identifier:
                 identifiers.add(identifier)
             else:
@@ -169,6 +169,7 @@ def _word_terms(token: str) -> list[str]:
 
 
 _token_terms_cached = lru_cache(maxsize=_CACHED_TOKENS)(token_terms)
+_identifier_cached = lru_cache(maxsize=_CACHED_TOKENS)(identifier_term)
 
 
 def _piece_forms(piece: str, language: str) -> tuple[str, ...]:
@@ -217,8 +218,11 @@ def _unspaced_query_terms(run: str) -> list[str]:
 
 
 def _is_stop_word(word: str, query_language: str) -> bool:
-    if len(word) > MAX_STEMMED_LENGTH:
-        return False
+    return len(word) <= MAX_STEMMED_LENGTH and _is_short_stop_word(word, query_language)
+
+
+@lru_cache(maxsize=_CACHED_TOKENS)
+def _is_short_stop_word(word: str, query_language: str) -> bool:
     if word.isupper() and len(word) == _ACRONYM_LENGTH:
         return False
     if bare(word) in ENGLISH_STOP_WORDS:

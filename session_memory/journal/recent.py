@@ -3,6 +3,7 @@
 import functools
 import hashlib
 import logging
+import os
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -109,11 +110,13 @@ def save_recovered(workspace: Workspace, data: bytes) -> None:
 def recovered_files(workspace: Workspace) -> list[str]:
     """Return the paths of the copies in `recovered/`, sorted. A folder that cannot be read counts as empty."""
     try:
-        paths = list(workspace.path(RECOVERED_FOLDER).glob("*.md"))
+        names = os.listdir(workspace.path(RECOVERED_FOLDER))
+    except FileNotFoundError:
+        return []
     except (OSError, StorageError):
         _log.debug("%s/ cannot be listed.", RECOVERED_FOLDER, exc_info=True)
         return []
-    return sorted(f"{RECOVERED_FOLDER}/{path.name}" for path in paths)
+    return sorted(f"{RECOVERED_FOLDER}/{name}" for name in names if name.endswith(".md"))
 
 
 def _written_checksum(text: str) -> str:

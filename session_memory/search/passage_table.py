@@ -47,6 +47,7 @@ class PassageTable:
         self._dimensions = dimensions
         self._sign_columns = [f"signs{number}" for number in range(math.ceil(dimensions / _SIGNS_A_COLUMN))]
         kinds = {"vector": f"({dimensions},)i1", "scale": "f4", **dict.fromkeys(self._sign_columns, "u8")}
+        self._is_saved = saved is not None
         self._table = saved or Table.empty(kinds)
 
     def __len__(self) -> int:
@@ -58,13 +59,13 @@ class PassageTable:
         vectors = np.frombuffer(data, np.int8).reshape(-1, self._dimensions)
         lengths = np.linalg.norm(vectors.astype(np.float32), axis=1)
         self._table.append(len(vectors), {"vector": vectors, "scale": 1 / np.maximum(lengths, 1)})
-        if len(self) > _GROWTH_FOR_NEW_ORIGIN * self.origin["passages"]:
-            self._move_origin()
-            start = 0
         self._store_signs(start)
+        if not self._is_saved:  # or every new process would do it again, until the next save
+            self._move_origin_if_due()
 
     def columns(self, passages: Rows) -> dict[str, NDArray[Any]]:
-        """Return a copy of the table with only these passages."""
+        """Return a copy of the table with only these passages, to be saved."""
+        self._move_origin_if_due()
         return {name: self._table[name][passages] for name in ("vector", "scale", *self._sign_columns)}
 
     def unit_vectors(self, passages: Rows | slice) -> Vector:
@@ -106,10 +107,13 @@ class PassageTable:
         sideline.share(compare, [slice(start, stop) for start, stop in itertools.pairwise(edges)])
         return highest(equal * usable, most)
 
-    def _move_origin(self) -> None:
+    def _move_origin_if_due(self) -> None:
+        if len(self) <= _GROWTH_FOR_NEW_ORIGIN * self.origin["passages"]:
+            return
         step = len(self) // _ORIGIN_SAMPLE + 1
         self._middle = self.unit_vectors(slice(0, len(self), step)).mean(axis=0)
         self.origin = {"middle": self._middle.tolist(), "passages": len(self)}
+        self._store_signs(0)
 
     def _store_signs(self, start: int) -> None:
         for first in range(start, len(self), _WIDENED_AT_ONCE):

@@ -53,10 +53,11 @@ class _Connection:
 
     async def identify(self, context: Context) -> OpenMemory:
         """Find out the client's name and project."""
-        async with self._asking:
-            if not self._asked_for_roots:
-                self._asked_for_roots = True
-                self._repository = await _repository_of_roots(context)
+        if not self._asked_for_roots or self._asking.locked():
+            async with self._asking:
+                if not self._asked_for_roots:
+                    self._asked_for_roots = True
+                    self._repository = await _repository_of_roots(context)
         client = client_name(context)
         session = self._client_session(context)
 
