@@ -32,6 +32,11 @@ _FRAME = re.compile(
     r"|<!-- session-memory view (\w+) -->)[ \t]*$",
     re.M,
 )
+_ENDING = re.compile(
+    rb"\n(?:\d+ more from these 24 hours: see the day files in memories/\.\n\n)?"
+    rb"<!-- session-memory view (\w+) -->\n\Z"
+)
+_LONGEST_ENDING = 200  # bytes
 
 
 class Edits(NamedTuple):
@@ -76,6 +81,8 @@ def write_view(workspace: Workspace, view: bytes) -> None:
 
 def find_edits(data: bytes) -> Edits:
     """Return what a person has changed in a stored view."""
+    if _is_as_written(data):
+        return Edits([], other=False)
     try:
         text = "\n".join(split_lines(data.decode("utf-8-sig")))
     except UnicodeDecodeError:
@@ -86,6 +93,16 @@ def find_edits(data: bytes) -> Edits:
     ours, theirs = (_edits_in("\n".join(lines[number] for number in side)) for side in sides(lines))
     typed = {event.id: event for event in (*ours.typed, *theirs.typed)}
     return Edits(list(typed.values()), ours.other or theirs.other)
+
+
+def _is_as_written(data: bytes) -> bool:
+    """Settle the usual case cheaply, in which another process has just rewritten the view."""
+    title = _TITLE.encode()
+    ending = _ENDING.search(data, max(len(data) - _LONGEST_ENDING, 0))
+    if not ending or not data.startswith(title):
+        return False
+    entries = data[len(title) : ending.start()]
+    return _digest(b"".join(entries.split())) == ending[1].decode()
 
 
 def _edits_in(text: str) -> Edits:
