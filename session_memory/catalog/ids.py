@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from session_memory.catalog.table import Rows, Table
+from session_memory.domain.event import ID_LENGTH
 
-_ID_CHARS = 12
 _COLUMNS = {
-    "id": f"S{_ID_CHARS}",
+    "id": f"S{ID_LENGTH}",
     "order": "i8",  # the rows, sorted by their ids
 }
 
@@ -53,7 +53,7 @@ class Ids:
 
     def _saved_rows(self, id: str) -> tuple[int, ...]:
         wanted = id.encode(errors="replace")
-        if not len(self._saved) or len(wanted) != _ID_CHARS:  # for a longer one, numpy would widen the whole column
+        if not len(self._saved) or len(wanted) != ID_LENGTH:  # for a longer one, numpy would widen the whole column
             return ()
         start = self._saved.searchsorted(wanted, "left", self._order)
         stop = self._saved.searchsorted(wanted, "right", self._order)

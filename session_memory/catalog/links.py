@@ -163,7 +163,7 @@ class LinkGraph:
 
         successions = [(row_of[id], each) for id, some in self.successions.items() if id in row_of for each in some]
         self.superseded_rows = _array(row for row, _ in successions)
-        self.successor_rows = _array(_row_or_none(row_of, each.successor) for _, each in successions)
+        self.successor_rows = _array(_row_or_no_row(row_of, each.successor) for _, each in successions)
         self.superseded_since = _array(each.since for _, each in successions)
         self.forgotten_rows = _array(row_of[id] for id in self.forgotten if id in row_of)
         self.outdated_rows = _array(row for row, each in links.items() if self._is_outdated(each))
@@ -261,7 +261,7 @@ class LinkGraph:
         return bool(links.cites) and all(map(self.is_gone, links.cites))
 
 
-def _row_or_none(row_of: RowOf, id: str) -> int:
+def _row_or_no_row(row_of: RowOf, id: str) -> int:
     row = row_of.get(id)
     return NO_ROW if row is None else row
 

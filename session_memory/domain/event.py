@@ -20,11 +20,11 @@ STUB_TEXT = "Forgotten"  # the content of an entry that travels without its text
 
 # Crockford's base 32: no letter that a reader could take for a digit. Format 1 fixes the alphabet and the length.
 ID_ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
-_ID_LENGTH = 12
+ID_LENGTH = 12
 _ID_BYTES = 8  # enough for the 60 bits of an id
 
 # "7k2m9x4qbd0e"
-ID = re.compile(f"[{ID_ALPHABET}]{{{_ID_LENGTH}}}")
+ID = re.compile(f"[{ID_ALPHABET}]{{{ID_LENGTH}}}")
 # "- 2026-03-15 Decision: ", which is how a topic's statement starts when it quotes an event verbatim.
 QUOTED_EVENT = re.compile(r"^(?:- )?\d{4}-\d\d-\d\d [^:\n]{1,100}: ", re.M)
 # "[7k2m9x4qbd0e]" or "[7k2m9x4qbd0e, 3f8h1n5rwc6a]", which a formatter may wrap, also inside a quotation
@@ -222,7 +222,7 @@ def _id_from(data: bytes) -> str:
     number = int.from_bytes(data[:_ID_BYTES])
     base = len(ID_ALPHABET)
     id = ""
-    for _ in range(_ID_LENGTH):
+    for _ in range(ID_LENGTH):
         id += ID_ALPHABET[number % base]
         number //= base
     return id

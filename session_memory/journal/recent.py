@@ -27,15 +27,10 @@ _REMEMBERED_ENTRIES = 1_000  # as many as a view usually holds at most; each wri
 _COPY_DIGITS = 6  # enough to tell apart the copies that are saved on one day
 # The lines that `format_view` puts around the entries. The group is the checksum in
 # "<!-- session-memory view e3b0c44298fc -->".
-_FRAME = re.compile(
-    rf"^(?:{_TITLE}|\d+ more from these 24 hours: see the day files in memories/\."
-    r"|<!-- session-memory view (\w+) -->)[ \t]*$",
-    re.M,
-)
-_ENDING = re.compile(
-    rb"\n(?:\d+ more from these 24 hours: see the day files in memories/\.\n\n)?"
-    rb"<!-- session-memory view (\w+) -->\n\Z"
-)
+_MORE_LINE = r"\d+ more from these 24 hours: see the day files in memories/\."
+_CHECKSUM_LINE = r"<!-- session-memory view (\w+) -->"
+_FRAME = re.compile(rf"^(?:{_TITLE}|{_MORE_LINE}|{_CHECKSUM_LINE})[ \t]*$", re.M)
+_ENDING = re.compile(rf"\n(?:{_MORE_LINE}\n\n)?{_CHECKSUM_LINE}\n\Z".encode())
 _LONGEST_ENDING = 200  # bytes
 
 

@@ -137,7 +137,9 @@ def _short_digest(value: object) -> str:
 def _last_part(first_part: DayFile, known_files: Sequence[str]) -> DayFile:
     stem = first_part.name.removesuffix("md")
     last = first_part
-    for name in [name for name in known_files if stem in name]:
+    for name in known_files:
+        if not name.startswith(stem):
+            continue
         other = DayFile.parse(name)
         if other and other._replace(part=1) == first_part:
             last = max(last, other)

@@ -19,7 +19,7 @@ from session_memory.search.sideline import Sideline
 from session_memory.search.vector_cache import VectorCache
 from session_memory.system import capture
 
-SNAPSHOT_SUFFIX = ".1.map"  # raise the number when the file's tables change
+_SNAPSHOT_SUFFIX = ".1.map"  # raise the number when the file's tables change
 
 # In the centre of a journal, the model's baseline counts as this many rows, so it decides only while there are few.
 _BASELINE_ROWS = 20
@@ -59,7 +59,7 @@ class Vectors:
     def __init__(self, folder: Path, catalog: Catalog, model: Model, baseline: Vector, sideline: Sideline) -> None:
         self.model = model
         self.cache = VectorCache.of_model(folder, model.key)
-        self._path = self.cache.path.with_suffix(SNAPSHOT_SUFFIX)
+        self._path = self.cache.path.with_suffix(_SNAPSHOT_SUFFIX)
         self.snapshot = MappedFile(self._path)
         self.unsaved = 0
         self._catalog = catalog

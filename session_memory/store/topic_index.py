@@ -1,6 +1,8 @@
 """Finding topics by their readers and names, and keeping each as it was parsed until its file changes."""
 
+import itertools
 import os
+import weakref
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
@@ -9,7 +11,6 @@ from session_memory.domain.access import Audience
 from session_memory.journal.conflicts import without_marks
 from session_memory.journal.topics import TopicFile, locate, loose_name
 from session_memory.journal.workspace import Workspace, signature
-from session_memory.store.memos import PerCatalog, labels_after
 
 _PathsByName = dict[str, set[str]]  # by loose name, which two files may share
 
@@ -42,7 +43,8 @@ class _Memo:
                 by_name.setdefault(loose_name(name), set()).add(path)
 
 
-_MEMOS = PerCatalog(_Memo)
+# A memo must not hold on to its catalog, or neither would ever be freed.
+_MEMOS: weakref.WeakKeyDictionary[Catalog, _Memo] = weakref.WeakKeyDictionary()
 
 
 class TopicIndex:
@@ -51,12 +53,15 @@ class TopicIndex:
     def __init__(self, workspace: Workspace, catalog: Catalog) -> None:
         self._workspace = workspace
         self._positions = catalog.follower.positions
-        self._memo = _MEMOS.of(catalog)
-        if not self._memo.labels_seen:
-            self._memo.add(self._positions)  # a saved catalog has no label for a topic without statements
-        new_files = labels_after(catalog, "file", self._memo.labels_seen)
-        self._memo.add(new_files)
-        self._memo.labels_seen += len(new_files)
+        if catalog not in _MEMOS:
+            _MEMOS[catalog] = _Memo()
+            _MEMOS[catalog].add(self._positions)  # a saved catalog has no label for a topic without statements
+        self._memo = _MEMOS[catalog]
+        files = catalog.labels["file"]  # which are only ever added to
+        new_count = len(files) - self._memo.labels_seen
+        newest_first = list(itertools.islice(reversed(files), new_count))
+        self._memo.add(reversed(newest_first))
+        self._memo.labels_seen = len(files)
 
     def audiences(self, *, with_users: bool) -> list[Audience]:
         """Return the audiences that may have a topic, with or without an application's users."""
