@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from mcp import types
 
-from session_memory.domain.errors import InputError, quoted
-from session_memory.tools import TOOLS, save_session
+from session_memory.tools import TOOLS, save_session, tool_named
 from session_memory.tools.reply.budget import Json
 from session_memory.tools.tool import Tool
 
@@ -28,9 +27,7 @@ def call_tool(
 
     Saving a session also starts consolidation, if the user has named a language model.
     """
-    tool = TOOLS.get(name)
-    if tool is None:
-        raise InputError(f"There is no tool {quoted(name)}. Use one of {', '.join(TOOLS)}.")
+    tool = tool_named(name)
     reply = answer(tool, memory, given)
     if tool is save_session.TOOL:
         # Consolidation loads numpy, which listing the tools must not wait for.

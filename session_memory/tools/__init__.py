@@ -27,6 +27,7 @@ from session_memory.tools import (
     update,
     write_topic,
 )
+from session_memory.tools.tool import Tool
 
 if TYPE_CHECKING:
     from session_memory.memory import Memory
@@ -75,15 +76,21 @@ def call(memory: "Memory", name: str, arguments: Mapping[str, Any] | str | None 
     if inspect.iscoroutinefunction(memory.query):
         raise TypeError("memory: give a Memory, not an AsyncMemory. In a coroutine, call this with asyncio.to_thread.")
     try:
-        tool = TOOLS.get(name)
-        if tool is None:
-            raise InputError(f"There is no tool {quoted(name)}. Use one of {', '.join(TOOLS)}.")
+        tool = tool_named(name)
         reply = tool.call(memory, _as_mapping(arguments))
     except (InputError, AccessError) as error:
         return f"Error: {error}"
     except OSError as error:
         raise StorageError(str(error)) from error
     return tool.as_text(reply)
+
+
+def tool_named(name: str) -> Tool:
+    """Return a tool, or raise an `InputError` that lists those there are."""
+    tool = TOOLS.get(name)
+    if tool is None:
+        raise InputError(f"There is no tool {quoted(name)}. Use one of {', '.join(TOOLS)}.")
+    return tool
 
 
 def _as_mapping(arguments: object) -> Mapping[str, Any]:
