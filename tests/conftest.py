@@ -22,6 +22,7 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 MODEL_CACHE = os.environ.get("HF_HOME", str(Path.home() / ".cache" / "huggingface"))
+WITHHELD = ("SESSION_MEMORY_", "XDG_", "CLAUDE", "CODEX", "OPENAI", "PG", "AWS_", "BOTO_", "GIT_DIR", "NO_COLOR")
 
 
 @pytest.fixture(autouse=True)
@@ -29,7 +30,7 @@ def home(tmp_path, monkeypatch, set_zone):
     home = tmp_path / "home"
     home.mkdir()
     for name in list(os.environ):
-        if name.startswith(("SESSION_MEMORY_", "XDG_", "CLAUDE", "CODEX", "OPENAI", "PG", "GIT_DIR", "NO_COLOR")):
+        if name.startswith(WITHHELD):
             monkeypatch.delenv(name)
     for name in ("HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA"):
         monkeypatch.setenv(name, str(home))
@@ -39,6 +40,9 @@ def home(tmp_path, monkeypatch, set_zone):
     monkeypatch.setenv("SESSION_MEMORY_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("SESSION_MEMORY_EMBEDDINGS", "off")
     monkeypatch.setenv("no_proxy", ",".join(filter(None, ["127.0.0.1", "localhost", os.environ.get("no_proxy")])))
+    # No test may reach AWS: boto3 finds no key and no instance's role, and its calls go to a closed port on loopback.
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+    monkeypatch.setenv("AWS_ENDPOINT_URL", "http://127.0.0.1:9")
     monkeypatch.chdir(tmp_path)
     if hasattr(time, "tzset"):
         set_zone("UTC")
