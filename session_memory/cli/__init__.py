@@ -44,7 +44,7 @@ COMMANDS = {
     "dashboard": ("dashboard", "Browse, search and correct the memory in a local web page."),
     "serve": ("serve", "Serve the tools to a team, over HTTP at /mcp."),
     "token": ("tokens", "Say who may use `serve`."),
-    "hub": ("hub", "Look after the PostgreSQL database that machines share."),
+    "hub": ("hub", "Look after the hub that machines share."),
     "sync": ("hub", "Send new entries to the hub, and fetch those of others."),
 }
 _INTERRUPTED = 130  # the status by which shells know a Ctrl-C

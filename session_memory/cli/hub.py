@@ -1,4 +1,4 @@
-"""Sharing memory through PostgreSQL: `hub` for its owner, `sync` for every member."""
+"""Sharing memory through a hub: `hub` for its owner, `sync` for every member."""
 
 import click
 
@@ -15,15 +15,14 @@ _MOST_REFUSALS = 20  # so that the report stays on one screen; `--json` has all
 @click.group("hub")
 @with_place
 def hub_command(place: Place) -> None:
-    """Look after the PostgreSQL database that machines share. SESSION_MEMORY_HUB is its owner's URL."""
+    """Look after the hub that machines share. SESSION_MEMORY_HUB is its owner's PostgreSQL URL, or an AgentCore ARN."""
 
 
 @hub_command.command("init")
 @with_place
 def init_command(place: Place) -> None:
-    """Create the hub's tables, or bring them up to this version."""
-    version = hubs.admin(hubs.required_url()).init()
-    echo(f"The hub is ready, at schema version {version}.")
+    """Create the hub's tables, or bring them up to this version. With AgentCore, check your access."""
+    echo(hubs.admin(hubs.required_url()).init())
 
 
 @hub_command.command("add-member")
@@ -32,9 +31,11 @@ def init_command(place: Place) -> None:
 @click.option("--project", "projects", multiple=True, metavar="NAME", help="A project of theirs; may be repeated.")
 @click.option("--workspace", hidden=True, expose_value=False)
 def add_member_command(name: str, role: str, projects: tuple[str, ...]) -> None:
-    """Print a member's connection URL. For a known name: set the role and projects, and keep the URL."""
-    admin = hubs.admin(hubs.required_url())
-    echo(admin.add_member(Member.of(name, role, projects)))
+    """Print a member's URL, or for AgentCore their IAM policy. For a known name: set the role and projects."""
+    admission = hubs.admin(hubs.required_url()).add_member(Member.of(name, role, projects))
+    echo(admission.access)
+    if admission.advice:
+        echo(admission.advice, err=True)
 
 
 @hub_command.command("remove-member")

@@ -13,7 +13,7 @@ from session_memory.team.tokens import FileTokens, Tokens
 @click.group("token")
 @with_place
 def token_command(place: Place) -> None:
-    """Say who may use `serve`. With a hub, all its servers share these."""
+    """Say who may use `serve`. With a PostgreSQL hub, all its servers share these."""
 
 
 @token_command.command("add")
@@ -58,8 +58,7 @@ def revoke_command(place: Place, name: str) -> None:
 
 
 def tokens_of(place: Place) -> Tokens:
-    """Return a workspace's tokens: those in the hub if one is set, and else those in the user's own file."""
+    """Return a workspace's tokens: those in the hub if it can hold them, and else those in the user's own file."""
     url = hub_url()
-    if url:
-        return hubs.admin(url).tokens()
-    return FileTokens(place.workspace)
+    in_hub = hubs.admin(url).tokens() if url else None
+    return in_hub or FileTokens(place.workspace)

@@ -26,16 +26,19 @@ _SECRET_SETTINGS = [
     "SESSION_MEMORY_QDRANT_KEY",
 ]
 _OTHER_SETTINGS = [
+    "SESSION_MEMORY_ACTOR",
     "SESSION_MEMORY_CACHE",
     "SESSION_MEMORY_CAPTURE",
     "SESSION_MEMORY_CAPTURE_EXCEPT",
     "SESSION_MEMORY_CONSOLIDATING",
     "SESSION_MEMORY_DEBUG_LOG",
     "SESSION_MEMORY_EMBEDDINGS",
+    "SESSION_MEMORY_HUB_POLL",
     "SESSION_MEMORY_HUB_TIMEOUT",
     "SESSION_MEMORY_LLM_COMMAND",
     "SESSION_MEMORY_LLM_MODEL",
     "SESSION_MEMORY_LLM_TIMEOUT",
+    "SESSION_MEMORY_ORG",
     "SESSION_MEMORY_REDACT",
     "SESSION_MEMORY_SESSION",
     "SESSION_MEMORY_SHARED_PROJECTS",
@@ -45,9 +48,11 @@ _FOLDERS = ["XDG_CACHE_HOME", "XDG_CONFIG_HOME", "HF_HOME", "HF_HUB_CACHE"]
 # Whether and where the search model is fetched, and how endpoints are reached.
 _PROXIES = ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"]
 _NETWORK = ["HF_ENDPOINT", "HF_HUB_OFFLINE", "SSL_CERT_FILE", *_PROXIES, *map(str.lower, _PROXIES)]
+# Where boto3 finds a login and the service. The keys themselves are not passed on to a server that seldom needs them.
+_AWS = ["AWS_PROFILE", "AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE", "AWS_ENDPOINT_URL", "AWS_CA_BUNDLE"]
 
 # Codex passes only basics such as HOME and PATH. It leaves out a named variable that is unset.
-_WITHHELD_BY_CODEX = [*sorted(_SECRET_SETTINGS + _OTHER_SETTINGS), *_FOLDERS, *_NETWORK]
+_WITHHELD_BY_CODEX = [*sorted(_SECRET_SETTINGS + _OTHER_SETTINGS), *_FOLDERS, *_NETWORK, *_AWS]
 
 # A value in Gemini CLI's `env` that is just one variable: `$NAME` or `${NAME}`.
 _REFERENCE = re.compile(r"\$(\w+)|\$\{(\w+)\}")

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeGuard
 
 from session_memory.domain import arguments
 from session_memory.domain.errors import AccessError, InputError, quoted
@@ -14,6 +14,11 @@ ROLES = ("reader", "developer", "admin")
 
 # "ana" or "ana.b@example.org". It starts with a letter or digit, because it also names a folder.
 _MEMBER_NAME = re.compile(r"[^\W_][\w.@+-]{0,63}")
+
+
+def is_member_name(name: object) -> TypeGuard[str]:
+    """Tell whether a team's member can have this name."""
+    return isinstance(name, str) and bool(_MEMBER_NAME.fullmatch(name))
 
 
 class Audience(NamedTuple):
@@ -58,7 +63,7 @@ class Member:
 
         The name becomes the `actor` of each of the member's events, and the name of a folder.
         """
-        if not isinstance(name, str) or not _MEMBER_NAME.fullmatch(name):
+        if not is_member_name(name):
             raise InputError(f"name: {quoted(name)} cannot name a member. Use up to 64 letters, digits and . _ @ + -")
         chosen_role = arguments.choice("role", role, ROLES)
         if chosen_role is None:

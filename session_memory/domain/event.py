@@ -17,6 +17,7 @@ RECALLED_KINDS = (*SESSION_KINDS, LEARNED_KIND)
 STATUSES = ("open", "done")
 _LINK_KIND = "link"
 STUB_TEXT = "Forgotten"  # the content of an entry that travels without its text
+PURGED_TEXT = "[purged]"  # what stands in a summary for the words that a purge has taken
 
 # Crockford's base 32: no letter that a reader could take for a digit. Format 1 fixes the alphabet and the length.
 ID_ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"

@@ -9,7 +9,7 @@ from itertools import groupby
 
 from session_memory.domain import times
 from session_memory.domain.access import Audience
-from session_memory.domain.event import Event, cited_ids
+from session_memory.domain.event import PURGED_TEXT, Event, cited_ids
 from session_memory.domain.phrases import Phrases
 from session_memory.journal.caption import caption_of
 from session_memory.journal.entry import Entry, format_entry
@@ -31,7 +31,6 @@ _WORD = re.compile(r"[^\W_]+")
 _SHORTEST_SOUGHT = 4  # a shorter text or word occurs almost everywhere, so it is not looked for
 _SHORTEST_ERASED = 12  # a shorter text may occur by chance, so its copies are reported but not erased
 _SHORTEST_CUT = 6  # a shorter start of a word is as likely a word of its own
-_PURGED = "[purged]"
 _NO_TOPIC = "purged"  # what a revision is then said to be of
 
 
@@ -180,7 +179,7 @@ class Erasure:
         parts = []
         for is_spared, run in groupby(enumerate(_LINE.findall(text)), key=lambda line: line[0] in spared):
             part = "".join(line for _, line in run)
-            parts.append(part if is_spared else pattern.sub(_PURGED, part))
+            parts.append(part if is_spared else pattern.sub(PURGED_TEXT, part))
         return "".join(parts)
 
     def _gives_away(self, file: TopicFile, is_derived: bool) -> bool:
@@ -210,7 +209,7 @@ class Erasure:
             is_named_after = any(has_word(self.words, word) for word in words_of(event.topic))
             if is_derived or (is_named_after and any(map(is_source, self.targets))):
                 event = replace(event, topic=_NO_TOPIC)
-        return replace(event, content=self.scrubbed(event.content, is_source) or _PURGED)
+        return replace(event, content=self.scrubbed(event.content, is_source) or PURGED_TEXT)
 
 
 def _has_same_readers(target: Event, audience: Audience) -> bool:

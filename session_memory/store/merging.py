@@ -232,7 +232,7 @@ def _chunks(events: Iterable[Event], merged: Merged) -> Iterator[list[_Checked]]
     size = 0
     for event in events:
         try:
-            valid = _valid(event)
+            valid = checked_entry(event)
             masked = redacted_event(valid)
         except InputError as error:
             merged.refused.append((str(event.id), str(error)))
@@ -247,8 +247,8 @@ def _chunks(events: Iterable[Event], merged: Merged) -> Iterator[list[_Checked]]
         yield chunk
 
 
-def _valid(event: Event) -> Event:
-    """Check every field, so that nothing in the result can break out of its entry."""
+def checked_entry(event: Event) -> Event:
+    """Check every field, so that nothing in the result can break out of its entry. Raises `InputError`."""
     if not isinstance(event.id, str) or not ID.fullmatch(event.id):
         raise InputError(f"id: {quoted(event.id)} is not an event's id.")
     if not is_category(event.category):

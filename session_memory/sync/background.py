@@ -45,7 +45,7 @@ def _keep_syncing(memory: Memory, url: str, stopping: threading.Event) -> None:
     pause = _FIRST_PAUSE_SECONDS
     while True:
         try:
-            with hubs.connect(url, listen=True) as remote:
+            with hubs.connect(url, memory.workspace, listen=True) as remote:
                 exchange = Exchange(memory, remote)
                 is_last = stopping.is_set()
                 exchange.run()

@@ -1,6 +1,6 @@
 """Bringing a workspace and the hub to the union of their entries.
 
-A connection starts by comparing all ids, so no saved state can go stale: not by a lost cache, a restored database or a
+A connection starts by comparing all ids, so nothing here can go stale: not by a lost cache, a restored database or a
 new project. After that it asks only for what is new.
 """
 
@@ -10,9 +10,11 @@ from pathlib import Path
 from typing import Any
 
 from session_memory.domain import times
+from session_memory.domain.access import Audience
 from session_memory.domain.amendment import AMENDMENT_KIND
-from session_memory.domain.errors import SessionMemoryError
-from session_memory.domain.event import Event
+from session_memory.domain.errors import BusyError, SessionMemoryError
+from session_memory.domain.event import PURGED_TEXT, Event
+from session_memory.domain.filter import Filter
 from session_memory.memory import Memory
 from session_memory.store.merging import TOO_OLD
 from session_memory.store.stored import Bookmark
@@ -24,6 +26,7 @@ from session_memory.system.settings import setting
 # A report goes into the reply of `memory_status`, so it is kept short.
 _MOST_REPORTED = 20
 _LONGEST_ERROR = 300
+_ALL_SUMMARIES = Filter(("summary",), with_superseded=True)
 _OLD_HUB = "Updates and restores do not travel through this hub yet. Have its owner run `session-memory hub init`."
 
 
@@ -56,19 +59,22 @@ class Exchange:
     def run(self) -> SyncResult:
         """Send what the hub lacks, fetch what the workspace lacks, and leave a report for `status`."""
         result = SyncResult()
-        last_report = reports.read_report(self._memory.workspace, reports.HUB)
-        identity = self._remote.identify()
-        if identity != self._identity:  # a new project brings its history, and a new role may lift a refusal
-            self._start_as(identity)
+        with self._remote.turn():
+            last_report = reports.read_report(self._memory.workspace, reports.HUB)
+            identity = self._remote.identify()
+            if identity != self._identity:  # a new project brings its history, and a new role may lift a refusal
+                self._start_as(identity)
 
-        missing = self._list_missing()
-        self._push(result)
-        self._finish_purges()
-        if missing:
-            self._pull(missing, result)
-        if result.pulled and (self._at_home or self._stubs):  # another machine may have restored what they wait for
-            self._push(result)
-        self._report(result, last_report)
+            missing = self._list_missing()
+            try:
+                self._push(result)
+            except BusyError:  # a hub that takes no more just now still has something to give
+                self._take_in(missing, result)
+                raise
+            self._take_in(missing, result)
+            if result.pulled and (self._at_home or self._stubs):  # another machine may have restored what they wait for
+                self._push(result)
+            self._report(result, last_report)
         return result
 
     def _start_as(self, identity: Identity) -> None:
@@ -80,6 +86,7 @@ class Exchange:
         self._waiting: set[str] = set()  # for the hub to be ready for them
         self._at_home: set[str] = set()  # forgotten, or about something that is not on the hub; a restore ends that
         self._stubs: set[str] = set()  # on the hub without their text
+        self._purges = 0  # how many ids were purged here when the hub was last given the cleared summaries
 
     def _list_missing(self) -> list[str]:
         """The ids that are new on the hub and wanted here, in the order of their arrival."""
@@ -90,13 +97,14 @@ class Exchange:
         is_first = self._cursor is None
         listing = self._remote.list_entries(self._cursor, oldest=oldest, private=self._private)
         self._cursor = listing.cursor
-        self._on_hub.update(listing.own_ids)
+        self._on_hub.update(listing.unlisted)
         self._on_hub.update(entry.id for entry in listing.entries)
         self._stubs.difference_update(entry.id for entry in listing.entries)
         self._stubs.update(entry.id for entry in listing.entries if entry.is_stub)
         self._erase_unchecked(listing.entries)
 
         with self._memory.view() as view:
+            self._on_hub.update(filter(view.stored.is_purged, listing.partial))  # so that their markers go
             missing = incoming.missing(view.stored, listing.entries, private=self._private)
             lacks_successor = incoming.lacks_successor(view.stored, listing.entries, missing)
         if lacks_successor and not is_first:  # an earlier listing had it, when it was not wanted
@@ -112,19 +120,19 @@ class Exchange:
         self._erase([entry for entry in amendments if self._remote.has_entry_by(entry.id, entry.actor)])
 
     def _push(self, result: SyncResult) -> None:
-        member = self._identity.member
-        if self._identity.may_amend and self._stubs:
+        identity = self._identity
+        if identity.may_amend and self._stubs:
             self._fill_stubs(result)  # before the amendments that restore them
         with self._memory.view() as view:
             unsent = view.stored.shareable(
                 private=self._private, after=self._bookmark, also=self._waiting | self._at_home, without=self._on_hub
             )
-            own = outgoing.own(unsent, member)
+            own = outgoing.ours_to_send(unsent, identity)
             events = outgoing.as_sent(view, own, self._on_hub)
             self._bookmark = view.stored.bookmark()
             self._at_home = {event.id for event in own} - {event.id for event in events}
-            self._waiting = {event.id for event in events if outgoing.must_wait(view, event, self._on_hub, member)}
-            if not self._identity.may_amend:
+            self._waiting = {event.id for event in events if outgoing.must_wait(view, event, self._on_hub, identity)}
+            if not identity.may_amend:
                 self._waiting.update(event.id for event in events if outgoing.needs_amendments(view, event))
             self._refused = {id: why for id, why in self._refused.items() if not view.withholds(id)}
 
@@ -138,7 +146,7 @@ class Exchange:
         with self._memory.view() as view:
             textless = view.stored.stubs()
             restored = [view.stored.get(id) for id in self._stubs - textless.keys() if not view.is_forgotten(id)]
-        for event in outgoing.own(filter(None, restored), self._identity.member):
+        for event in outgoing.ours_to_send(filter(None, restored), self._identity):
             self._stubs.remove(event.id)  # one try for each connection
             if (self._private or event.scope != "user") and self._remote.fill_stub(event):
                 result.pushed += 1
@@ -158,6 +166,24 @@ class Exchange:
         refused = self._remote.push(list(events.values()), private_links)
         self._refused |= refused
         self._on_hub.update(events.keys() - refused.keys())
+
+    def _take_in(self, missing: Sequence[str], result: SyncResult) -> None:
+        """Fetch entries, and carry out all purges, both here and on the hub."""
+        self._finish_purges()
+        if missing:
+            self._pull(missing, result)
+        self._remote.carry_out_purges(self._cleared_summaries())
+
+    def _cleared_summaries(self) -> Iterator[Event]:
+        """The summaries from which purges have taken words, if there was a purge since the last time."""
+        with self._memory.view() as view:
+            purges = len(view.stored.purged_ids())
+            ids = view.stored.matching(_ALL_SUMMARIES) if purges != self._purges else []
+            cleared = [each for each in map(view.stored.get, ids) if each and PURGED_TEXT in each.content]
+            if any(each and each.purged for each in map(view.stored.get, self._refused)):  # it holds only here
+                cleared = [each for each in cleared if each.actor in (None, self._identity.member)]
+        self._purges = purges
+        yield from cleared
 
     def _pull(self, ids: Sequence[str], result: SyncResult) -> None:
         purge_markers: list[str] = []
@@ -186,15 +212,15 @@ class Exchange:
     def _without_forged_links(self, event: Event) -> Event | None:
         """Whoever knows the id of a private event could put one of their own under it, and then retract or amend that.
 
-        An amendment that names such an id is dropped whole.
+        Where the hub checks no links, they could simply name it. An amendment that names such an id is dropped whole.
         """
         ids = outgoing.named_by(event)
-        if not ids or event.actor == self._identity.member:
+        if not ids:
             return event
         with self._memory.view(refresh=False) as view:
             named = {id: view.stored.get(id) for id in ids}
 
-        forged = {id for id, entry in named.items() if self._has_impostor(entry)}
+        forged = {id for id, entry in named.items() if self._is_forged(event, id, entry)}
         if not forged:
             return event
         if event.kind == AMENDMENT_KIND:
@@ -202,6 +228,16 @@ class Exchange:
         supersedes = tuple(id for id in event.supersedes if id not in forged)
         retracts = tuple(id for id in event.retracts if id not in forged)
         return replace(event, supersedes=supersedes, retracts=retracts)
+
+    def _is_forged(self, event: Event, id: str, held: Event | None) -> bool:
+        """Say whether a fetched entry has no right to name this id, which is that of `held` if it is here."""
+        member = self._identity.member
+        if self._identity.checks_entries:
+            return event.actor != member and self._has_impostor(held)
+        if event.kind == AMENDMENT_KIND and id not in event.cites:  # it changes nothing but its target
+            return False
+        audience = Audience.of(held) if held else self._remote.audience_of(id)
+        return audience is not None and not incoming.may_change(event, id, audience, member)
 
     def _has_impostor(self, entry: Event | None) -> bool:
         """Say whether the hub's entry with the id of a private one here is somebody else's."""
@@ -235,19 +271,21 @@ class Exchange:
         result.refused = dict(self._refused)
         result.newly_refused = has_grown or names_another
 
-        report = {"lastSync": times.now().isoformat(), "waiting": len(self._refused) + len(self._waiting)}
+        waiting = len(self._refused) + len(self._waiting)
+        report: dict[str, Any] = {"lastSync": times.now().isoformat(), "waiting": waiting}
         if named:
             report["refused"] = named
         if not self._identity.may_amend:
-            result.notice = _OLD_HUB
             report["notice"] = _OLD_HUB
+        report |= self._remote.report()
+        result.notice = report.get("notice")
         reports.write_report(self._memory.workspace, reports.HUB, report)
 
 
 def sync_once(memory: Memory, url: str) -> SyncResult:
     """Connect, run one exchange and disconnect. A failure is raised, and noted for `status` too."""
     try:
-        with hubs.connect(url) as remote:
+        with hubs.connect(url, memory.workspace) as remote:
             return Exchange(memory, remote).run()
     except SessionMemoryError as error:
         report_error(memory.workspace, error)

@@ -2,6 +2,9 @@
 
 from collections.abc import Sequence
 
+from session_memory.domain.access import Audience
+from session_memory.domain.amendment import AMENDMENT_KIND
+from session_memory.domain.event import Event
 from session_memory.store.stored import StoredEntries
 from session_memory.sync.remote import Listed
 
@@ -41,6 +44,16 @@ def lacks_successor(stored: StoredEntries, entries: Sequence[Listed], taken: Seq
     taken_ids = set(taken)
     successors = [entry.successor for entry in entries if entry.successor and entry.id in taken_ids]
     return any(id not in listed and id not in stored and not stored.is_purged(id) for id in successors)
+
+
+def may_change(event: Event, id: str, target: Audience, member: str | None) -> bool:
+    """Say whether whoever could write an entry may change the one with this id and audience."""
+    if event.scope == "user" or Audience.of(event) == target:
+        return True
+    if event.kind == AMENDMENT_KIND or id in event.retracts:
+        return False
+    # A correction may be for more readers than what it corrects.
+    return event.actor == member if target.scope == "user" else event.scope == "org"
 
 
 def _fills_stub(entry: Listed, private: bool) -> bool:

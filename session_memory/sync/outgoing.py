@@ -3,9 +3,14 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from session_memory.domain.access import is_member_name
 from session_memory.domain.amendment import AMENDMENT_KIND, AMENDS_KEY, Amendment
 from session_memory.domain.event import Event, targets_of, without_text
 from session_memory.store.view import View
+from session_memory.sync.remote import Identity
+
+# In the `extra` of an entry that another tool put on the hub: the id of its record. It is never sent back.
+FOREIGN_KEY = "hubRecord"
 
 _BATCH = 1_000  # entries in one transaction of the hub; an interrupted sync keeps the batches before
 # The hub says nothing while it works on a batch, and a long silence counts as a failure. These keep that work short.
@@ -22,9 +27,9 @@ def named_by(event: Event) -> tuple[str, ...]:
     return amendment.target, *successors, *amendment.undoes
 
 
-def own(events: Iterable[Event], member: str | None) -> list[Event]:
-    """Return those of these entries that this member wrote. Only their authors can send the others."""
-    return [event for event in events if not _is_anothers(event, member)]
+def ours_to_send(events: Iterable[Event], identity: Identity) -> list[Event]:
+    """Return those of these entries that this machine may send: its member's, and others' where the hub takes those."""
+    return [event for event in events if not _is_anothers(event, identity) and FOREIGN_KEY not in event.extra]
 
 
 def as_sent(view: View, events: Sequence[Event], on_hub: set[str]) -> list[Event]:
@@ -43,13 +48,13 @@ def as_sent(view: View, events: Sequence[Event], on_hub: set[str]) -> list[Event
     return sent
 
 
-def must_wait(view: View, event: Event, on_hub: set[str], member: str | None) -> bool:
+def must_wait(view: View, event: Event, on_hub: set[str], identity: Identity) -> bool:
     """Say whether an entry names one of another member's that the hub lacks, as after a restore from a backup.
 
     Sent now, it would lose that link.
     """
     named = (view.stored.get(id) for id in named_by(event) if id not in on_hub)
-    return any(entry and _is_anothers(entry, member) for entry in named)
+    return identity.checks_entries and any(entry and _is_anothers(entry, identity) for entry in named)
 
 
 def needs_amendments(view: View, event: Event) -> bool:
@@ -121,5 +126,8 @@ def _cut(events: Sequence[Event]) -> Iterator[Sequence[Event]]:
         yield batch
 
 
-def _is_anothers(event: Event, member: str | None) -> bool:
-    return bool(member) and event.actor not in (None, member)
+def _is_anothers(event: Event, identity: Identity) -> bool:
+    if not identity.member or event.actor in (None, identity.member):
+        return False
+    is_passed_on = not identity.checks_entries and event.scope != "user" and is_member_name(event.actor)
+    return not is_passed_on

@@ -1,10 +1,13 @@
-"""What the exchange needs of a hub."""
+"""What the exchange needs of a hub, and what its owner does."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
 from datetime import date
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
+from session_memory.domain.access import Audience, Member
 from session_memory.domain.event import Event
+from session_memory.team.tokens import Tokens
 
 
 class Identity(NamedTuple):
@@ -14,6 +17,10 @@ class Identity(NamedTuple):
     role: str | None = None
     projects: Sequence[str] = ()
     may_amend: bool = False  # whether the hub checks amendments, without which none is sent or fetched
+    # Whether the hub checks each entry's author and links. If not, a machine checks the links of what it fetches, and
+    # may pass on what others wrote, as a team server must.
+    checks_entries: bool = True
+    epoch: str = ""  # changes when the hub may have lost entries while this connection stayed open
 
 
 class Listed(NamedTuple):
@@ -32,12 +39,16 @@ class Listing(NamedTuple):
     """What is new on the hub."""
 
     entries: list[Listed]  # in the order of their arrival
-    own_ids: list[str]  # in a first listing: what this member once sent, even if they may no longer read it
+    unlisted: list[str]  # ids that it holds too, such as what this member once sent and may no longer read
     cursor: str  # for asking what is new next time
+    partial: Sequence[str] = ()  # ids of which it holds only a part, as after a push that was cut short
 
 
 class Remote(Protocol):
     """One connection to a hub. A failure leaves the `with` block as one of our errors, and so does a long silence."""
+
+    def turn(self) -> AbstractContextManager[None]:
+        """Get ready for one exchange, which is the `with` block. Only `wait_for_news` is called outside it."""
 
     def identify(self) -> Identity:
         """Ask who this machine is now, since the hub's owner may change that at any time."""
@@ -61,8 +72,40 @@ class Remote(Protocol):
     def fill_stub(self, event: Event) -> bool:
         """Give a stub its text, tags and cues, and say whether the hub took them. It does so only from their author."""
 
+    def carry_out_purges(self, cleared: Iterable[Event]) -> None:
+        """Erase what the hub's purge markers name. `cleared` has summaries as purges have left them on this machine."""
+
     def has_entry_by(self, id: str, actor: str | None) -> bool:
         """Say whether the hub's entry with this id has this author."""
 
+    def audience_of(self, id: str) -> Audience | None:
+        """Say who the hub's entry with this id is for. Only a hub that does not check entries is asked."""
+
+    def report(self) -> dict[str, Any]:
+        """Return what `status` should show of this hub besides the usual, such as a `notice`."""
+
     def wait_for_news(self, seconds: float) -> bool:
         """Wait at most this long for word of a new entry, and say whether any came."""
+
+
+class Admission(NamedTuple):
+    """What comes of adding a member."""
+
+    access: str  # their URL, or their IAM policy
+    advice: str = ""  # what the owner has yet to do
+
+
+class Admin(Protocol):
+    """What a hub's owner looks after it with."""
+
+    def init(self) -> str:
+        """Make the hub ready, and say how it stands."""
+
+    def add_member(self, member: Member) -> Admission:
+        """Add a member, or give a known one another role and other projects."""
+
+    def remove_member(self, name: str) -> None:
+        """End a member's access. Their entries stay."""
+
+    def tokens(self) -> Tokens | None:
+        """Return the bearer tokens that all team servers on this hub accept, or None if it can hold none."""

@@ -9,13 +9,17 @@ from typing import Any
 
 import platformdirs
 
+from session_memory.domain import arguments
 from session_memory.domain.errors import InputError
 
 # Set for a model's command. If that is an agent with this memory, its hooks and its server then start nothing.
 CONSOLIDATING = "SESSION_MEMORY_CONSOLIDATING"
+HUB_TIMEOUT = "SESSION_MEMORY_HUB_TIMEOUT"
 
 _APPLICATION = "session-memory"
 _WORKSPACE_KEY_LENGTH = 16  # existing token files and caches are found by it, so it cannot change
+_USUAL_HUB_SECONDS = 10  # a hub that sleeps when idle needs a few to wake, and no statement of ours takes as many
+_HUB_SECONDS_RANGE = (2, 3_600)  # psycopg allows a connection no less
 
 
 def config_folder() -> Path:
@@ -45,8 +49,13 @@ def setting(name: str) -> str | None:
 
 
 def hub_url() -> str | None:
-    """Return the hub's URL, if the user has set one."""
+    """Return the hub's URL or ARN, if the user has set one."""
     return setting("SESSION_MEMORY_HUB")
+
+
+def hub_seconds() -> int:
+    """Return how long a silent hub is waited for."""
+    return arguments.whole_number(HUB_TIMEOUT, setting(HUB_TIMEOUT), _USUAL_HUB_SECONDS, *_HUB_SECONDS_RANGE)
 
 
 def workspace_key(workspace: Path) -> str:

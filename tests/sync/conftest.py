@@ -1,4 +1,8 @@
-"""A real PostgreSQL in a scratch folder. As on a managed server, the hub's owner is no superuser."""
+"""A real PostgreSQL in a scratch folder, and an emulator of AgentCore on loopback.
+
+A test that takes `machine` or `hub` runs against both, unless it also takes `urls`, `sql` or `agentcore`. As on a
+managed server, the owner of the hub in PostgreSQL is no superuser.
+"""
 
 import contextlib
 import itertools
@@ -7,8 +11,11 @@ import shutil
 import socket
 import subprocess
 import tempfile
+import time
+from datetime import timedelta
 from pathlib import Path
 
+import httpx2
 import psycopg
 import pytest
 
@@ -16,9 +23,25 @@ from session_memory import Memory
 from session_memory.domain.access import Member
 from session_memory.sync import hubs
 from session_memory.sync.exchange import sync_once
-from tests.support import eventually, need
+from tests.support import eventually, need, serving
+from tests.sync.gateway import Gateway
+from tests.sync.hubs import AgentCoreHub, PostgresHub
 from tests.sync.relay import Relay
 from tests.team.cases import MEMBERS
+
+EMULATOR = Path(__file__).parent / "emulator/.venv/bin/ministack"
+
+
+def pytest_generate_tests(metafunc):
+    taken = set(metafunc.fixturenames)
+    if "hub" in taken:
+        only = ["agentcore"] if "agentcore" in taken else ["postgres"] if "urls" in taken else None
+        metafunc.parametrize("hub", only or ["postgres", "agentcore"], indirect=True)
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
 
 
 class Cluster:
@@ -44,8 +67,7 @@ class Cluster:
         subprocess.run(
             [programs / "initdb", self.data, *options], check=True, cwd=folder, capture_output=True, **self.user
         )
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self.port = probe.getsockname()[1]
+        self.port = free_port()
         self.start()
         self.execute("CREATE ROLE owner LOGIN CREATEROLE PASSWORD 'ownerpass' IN ROLE pg_signal_backend")
 
@@ -91,7 +113,7 @@ def urls(cluster):
     owner = cluster.new_database()
     admin = hubs.admin(owner)
     admin.init()
-    return {None: owner} | {name: admin.add_member(Member.of(name, *MEMBERS[name])) for name in MEMBERS}
+    return {None: owner} | {name: admin.add_member(Member.of(name, *MEMBERS[name])).access for name in MEMBERS}
 
 
 @pytest.fixture
@@ -106,14 +128,85 @@ def sql(urls):
         yield lambda name: stack.enter_context(contextlib.closing(psycopg.connect(urls[name], autocommit=True)))
 
 
+@pytest.fixture(scope="session")
+def emulator(tmp_path_factory):
+    """Left to itself it would listen on every interface, and remove Docker's containers."""
+    need(EMULATOR.exists(), "the AgentCore emulator, from tests/sync/emulator/install")
+    folder, port = tmp_path_factory.mktemp("emulator"), free_port()
+    env = {"BIND_HOST": "127.0.0.1", "GATEWAY_PORT": str(port), "SFTP_ENABLED": "0", "IOT_MTLS_ENABLED": "0"}
+    env |= {"DOCKER_HOST": f"unix://{folder}/none.sock", "HOME": str(folder), "TMPDIR": str(folder)}
+    env |= {"AWS_EC2_METADATA_DISABLED": "true", "AWS_ACCESS_KEY_ID": "test", "AWS_SECRET_ACCESS_KEY": "test"}
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    with (
+        subprocess.Popen([EMULATOR], env=env, cwd=folder, **quiet) as process,
+        httpx2.Client(base_url=f"http://127.0.0.1:{port}", trust_env=False, timeout=60) as client,
+    ):
+
+        def answers():
+            with contextlib.suppress(httpx2.TransportError):
+                return client.get("/_ministack/health").is_success
+
+        try:
+            eventually(answers)
+            yield client
+        finally:
+            process.kill()
+
+
 @pytest.fixture
-def machine(urls, tmp_path):
+def pass_time(monkeypatch):
+    """Move on the clock by which records are stamped and listed. The dates of entries stay as they are."""
+
+    def pass_time(**span):
+        clock = time.time
+        monkeypatch.setattr(time, "time", lambda: clock() + timedelta(**span).total_seconds())
+
+    return pass_time
+
+
+@pytest.fixture
+def agentcore(emulator, pass_time, home):
+    gateway = Gateway(emulator)
+    with serving(gateway.handler()) as url:
+        hub = AgentCoreHub(str(emulator.base_url), gateway, url, pass_time)
+        with contextlib.closing(hub):
+            for name, (role, projects) in MEMBERS.items():
+                hub.add_member(name, role, projects)
+            gateway.requests.clear()
+            yield hub
+    assert gateway.breaches == []
+
+
+@pytest.fixture
+def hub(request):
+    if request.param == "postgres":
+        return PostgresHub(request.getfixturevalue("urls"))
+    return request.getfixturevalue("agentcore")
+
+
+@pytest.fixture
+def be(hub, monkeypatch):
+    """Give this process a member's settings, for syncing in the background."""
+
+    def be(name):
+        for key, value in hub.settings(name).items():
+            monkeypatch.setenv(key, value)
+
+    return be
+
+
+@pytest.fixture
+def machine(hub, tmp_path):
     """A new workspace of a member's, with a `sync` method."""
     numbers = itertools.count()
 
     def machine(name):
+        def sync():
+            with hub.as_member(name) as url:
+                return sync_once(memory, url)
+
         memory = stack.enter_context(Memory(tmp_path / f"machine{next(numbers)}", background=False))
-        memory.sync = lambda: sync_once(memory, urls[name])
+        memory.sync = sync
         memory.share = lambda text, **more: memory.record("Context", text, scope="project", project="atlas", **more)
         return memory
 

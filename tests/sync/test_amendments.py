@@ -15,22 +15,16 @@ from tests.sync.test_changes import agreed
 from tests.team.test_access import as_member
 
 
-@pytest.fixture
-def on_hub(sql):
-    """Give all that the hub holds, as one text."""
-    owner = sql(None)
-    return lambda: str(owner.execute("SELECT kind, content, details FROM session_memory.entries").fetchall())
-
-
 @pytest.fixture(params=["connecting anew", "staying connected"])
-def either_way(request, machine, urls):
+def either_way(request, machine, hub):
     """Like `machine`, but in turn with a connection for each sync and with one that stays open."""
     with contextlib.ExitStack() as stack:
 
         def either_way(name):
             memory = machine(name)
             if request.param == "staying connected":
-                memory.sync = Exchange(memory, stack.enter_context(hubs.connect(urls[name]))).run
+                with hub.as_member(name) as url:
+                    memory.sync = Exchange(memory, stack.enter_context(hubs.connect(url, memory.workspace))).run
             return memory
 
         yield either_way
@@ -97,12 +91,12 @@ def test_forget_restore_and_forget_again(either_way):
     assert lead.read(event.id)[0].importance == 9
 
 
-def test_an_event_that_was_forgotten_before_it_was_sent_stays_home_until_it_is_restored(either_way, on_hub):
+def test_an_event_that_was_forgotten_before_it_was_sent_stays_home_until_it_is_restored(either_way, hub):
     ada, bo = either_way("ada"), either_way("bo")
     event = ada.share("Deploy", cues=["quokka"])
     ada.update(event.id, tags=["wombat"])
     ada.forget(event.id)
-    assert agreed(ada, bo) == [] and on_hub() == "[]"
+    assert agreed(ada, bo) == [] and hub.everything() == "[]"
     ada.update(event.id, restore=True)
     assert agreed(ada, bo) == ["Deploy"]
     assert [(each.cues, each.tags) for each in bo.read(event.id)] == [(("quokka",), ("wombat",))]
@@ -110,7 +104,7 @@ def test_an_event_that_was_forgotten_before_it_was_sent_stays_home_until_it_is_r
 
 @pytest.mark.parametrize("restorer", ["ada", "lead"])
 @pytest.mark.parametrize("link", ["correction", "amendment"])
-def test_a_stub_gets_its_text_once_it_is_restored(either_way, on_hub, link, restorer):
+def test_a_stub_gets_its_text_once_it_is_restored(either_way, hub, link, restorer):
     machines = {name: either_way(name) for name in ("ada", "lead", "bo")}
     ada, bo = machines["ada"], machines["bo"]
     old = ada.share("Old")
@@ -120,7 +114,7 @@ def test_a_stub_gets_its_text_once_it_is_restored(either_way, on_hub, link, rest
         ada.update(old.id, superseded_by=new.id)
     ada.forget(new.id)
     assert agreed(*machines.values()) == []
-    assert not any(word in on_hub() for word in ("New", "wombat", "quokka"))
+    assert not any(word in hub.everything() for word in ("New", "wombat", "quokka"))
 
     machines[restorer].update(new.id, restore=True)
     machines[restorer].sync()
@@ -130,12 +124,12 @@ def test_a_stub_gets_its_text_once_it_is_restored(either_way, on_hub, link, rest
     assert agreed(*machines.values()) == []
 
 
-def test_a_successor_that_was_purged_before_it_was_sent_still_replaces(either_way, on_hub):
+def test_a_successor_that_was_purged_before_it_was_sent_still_replaces(either_way, hub):
     ada, bo = either_way("ada"), either_way("bo")
     old, new = ada.share("Old"), ada.share("quokka")
     ada.update(old.id, superseded_by=new.id)
     ada.purge(new.id)
-    assert agreed(ada, bo) == [] and "quokka" not in on_hub()
+    assert agreed(ada, bo) == [] and "quokka" not in hub.everything()
 
 
 def test_an_event_can_be_restored_after_its_correction_was_purged(machine):
@@ -150,7 +144,7 @@ def test_an_event_can_be_restored_after_its_correction_was_purged(machine):
     assert agreed(ada, lead, machine("bo")) == ["Old"]
 
 
-def test_a_purge_erases_cues_and_amendments_everywhere_also_one_that_comes_late(machine, on_hub, tmp_path):
+def test_a_purge_erases_cues_and_amendments_everywhere_also_one_that_comes_late(machine, hub, tmp_path):
     ada, lead, bo = map(machine, ("ada", "lead", "bo"))
     event = ada.share("Deploy", cues=["quokka one"])
     ada.update(event.id, cues=["quokka two"])
@@ -159,11 +153,11 @@ def test_a_purge_erases_cues_and_amendments_everywhere_also_one_that_comes_late(
     with lead.view() as view:
         late = [entry for entry in view.stored.journal() if entry.kind == "amendment"]
     ada.purge(event.id)
-    assert agreed(ada, lead, bo) == [] and "quokka" not in on_hub()
+    assert agreed(ada, lead, bo) == [] and "quokka" not in hub.everything()
     assert bo.merge(late).added == 0 and holders(tmp_path, "quokka") == []
 
 
-def test_private_amendments_stay_unless_asked_but_reach_whoever_holds_the_event(machine, on_hub, monkeypatch):
+def test_private_amendments_stay_unless_asked_but_reach_whoever_holds_the_event(machine, hub, monkeypatch):
     ada, laptop = machine("ada"), machine("ada")
     event = ada.record("Context", "Diary")
     ada.update(event.id, tags=["wombat"])
@@ -178,12 +172,12 @@ def test_private_amendments_stay_unless_asked_but_reach_whoever_holds_the_event(
     laptop.forget(event.id)
     assert agreed(laptop, ada) == []
     laptop.update(event.id, restore=True)
-    assert agreed(laptop, ada) == ["Diary"] and "quokka" not in on_hub()
+    assert agreed(laptop, ada) == ["Diary"] and "quokka" not in hub.everything()
     assert [(each.tags, each.importance) for each in laptop.read(event.id)] == [(("wombat",), 9)]
     assert machine("ada").sync().pulled == 0
 
 
-def test_a_laptops_private_successor_reaches_the_server_that_holds_the_old_event(either_way, monkeypatch):
+def test_a_laptops_private_successor_reaches_the_server_that_holds_the_old_event(urls, either_way, monkeypatch):
     monkeypatch.setenv("SESSION_MEMORY_HUB_PRIVATE", "1")
     server, laptop = either_way(None), either_way("ada")
     old = as_member(server, "ada").record("Context", "Old")
@@ -195,7 +189,7 @@ def test_a_laptops_private_successor_reaches_the_server_that_holds_the_old_event
     assert agreed(laptop, server) == ["New"]
 
 
-def test_an_admin_on_a_server_restores_a_private_event_for_its_author(machine, monkeypatch):
+def test_an_admin_on_a_server_restores_a_private_event_for_its_author(urls, machine, monkeypatch):
     monkeypatch.setenv("SESSION_MEMORY_HUB_PRIVATE", "1")
     server, laptop = machine(None), machine("ada")
     event = as_member(server, "ada").record("Context", "Diary")
@@ -215,6 +209,17 @@ def test_an_amendment_that_the_hub_refuses_is_reported_and_holds_only_at_home(ma
     assert ada.sync().pulled == 0
 
 
+def test_only_an_admin_restores_for_others_what_an_admin_forgot(machine):
+    ada, lead = machine("ada"), machine("lead")
+    event = ada.share("Deploy")
+    agreed(ada, lead)
+    lead.forget(event.id)
+    agreed(lead, ada)
+    ada.update(event.id, restore=True)
+    assert list(ada.sync().refused.values()) == ["restore: only an admin may restore what an admin forgot"]
+    assert lead.sync().pulled == 0
+
+
 def test_a_restore_leaves_out_what_it_undid_only_at_home(machine):
     ada, bo = machine("ada"), machine("bo")
     event = ada.share("Deploy")
@@ -227,13 +232,13 @@ def test_a_restore_leaves_out_what_it_undid_only_at_home(machine):
     assert contents(bo.query()) == ["Deploy"]
 
 
-def test_after_the_hub_lost_its_rows_an_amendment_waits_for_its_target(machine, sql):
+def test_after_the_hub_lost_its_rows_an_amendment_waits_for_its_target(machine, hub):
     ada, lead, bo = map(machine, ("ada", "lead", "bo"))
     event = ada.share("Deploy")
     agreed(ada, lead)
     lead.update(event.id, importance=9)
     agreed(lead, ada)
-    sql(None).execute("TRUNCATE session_memory.entries")
+    hub.lose_everything()
     agreed(lead, ada, bo)
     assert bo.read(event.id)[0].importance == 9
 

@@ -32,8 +32,53 @@ def test_a_purge_reaches_later_summaries_on_the_hub_but_no_earlier_one(machine, 
     assert f"[purged], we heard\n[purged]\n- Fixed [{squatted}]" in visible(sql(None))
 
 
+@pytest.mark.parametrize("writer", ["ada", "bo"])
+def test_a_purge_takes_its_words_out_of_a_summary_on_the_hub(machine, hub, monkeypatch, writer):
+    monkeypatch.setenv("SESSION_MEMORY_SHARED_PROJECTS", "atlas")
+    ada, other = machine("ada"), machine(writer)
+    event = ada.share("Lives at 5 Elm Street", timestamp="1h")
+    agreed(ada, other)
+    other.save_session(f"Lives at 5 Elm Street, we heard\n- Moved [{event.id}]\n- Fixed the gate", project="atlas")
+    agreed(other, ada)
+    ada.purge(event.id)
+    ada.sync()
+    assert "Elm" not in hub.everything() and "Moved" not in hub.everything()
+    (late := machine("bo")).sync()
+    (summary,) = contents(late.query())
+    assert summary.startswith("[purged], we heard") and summary.endswith("- Fixed the gate")
+
+
+def test_a_purge_that_the_hub_refuses_holds_only_at_home(machine, hub, monkeypatch):
+    monkeypatch.setenv("SESSION_MEMORY_SHARED_PROJECTS", "atlas")
+    ada, bo = machine("ada"), machine("bo")
+    event = ada.share("Lives at 5 Elm Street", timestamp="1h")
+    ada.save_session("Lives at 5 Elm Street, we heard", project="atlas")
+    agreed(ada, bo)
+    bo.purge(event.id)
+    assert list(bo.sync().refused.values()) == ["only its author or an admin may correct or forget an event"]
+    assert hub.contents() == {"Lives at 5 Elm Street", "Lives at 5 Elm Street, we heard"}
+
+
+def test_a_wider_correction_keeps_replacing_after_it_is_purged(machine):
+    ada, lead = machine("ada"), machine("lead")
+    old = ada.share("Old")
+    agreed(ada, lead)
+    new = lead.record("Context", "For all", scope="org", supersedes=old.id)
+    assert agreed(lead, ada) == ["For all"]
+    lead.purge(new.id)
+    assert agreed(lead, ada, machine("bo")) == []
+
+
+def test_a_team_server_passes_on_what_its_members_share(machine):
+    server, bo = machine(None), machine("bo")
+    as_member(server, "ada").record("Context", "For atlas", scope="project", project="atlas")
+    as_member(server, "ada").record("Context", "Diary")
+    assert server.sync().refused == {} and bo.sync().pulled == 1
+    assert [(hit.event.content, hit.event.actor) for hit in bo.query()] == [("For atlas", "ada")]
+
+
 @pytest.mark.parametrize("change", ["correct", "forget", "purge"])
-def test_a_laptops_change_to_a_private_event_reaches_the_servers(machine, monkeypatch, change):
+def test_a_laptops_change_to_a_private_event_reaches_the_servers(urls, machine, monkeypatch, change):
     monkeypatch.setenv("SESSION_MEMORY_HUB_PRIVATE", "1")
     server, laptop = machine(None), machine("ada")
     event = as_member(server, "ada").record("Context", "Old")
@@ -46,7 +91,7 @@ def test_a_laptops_change_to_a_private_event_reaches_the_servers(machine, monkey
     assert agreed(laptop, server) == (["New"] if change == "correct" else [])
 
 
-def test_an_admins_correction_of_the_owners_event_reaches_every_server(machine, monkeypatch):
+def test_an_admins_correction_of_the_owners_event_reaches_every_server(urls, machine, monkeypatch):
     monkeypatch.setenv("SESSION_MEMORY_HUB_PRIVATE", "1")
     first, second = machine(None), machine(None)
     event = first.record("Context", "Old")
@@ -55,27 +100,27 @@ def test_an_admins_correction_of_the_owners_event_reaches_every_server(machine, 
     assert agreed(first, second) == ["New"]
 
 
-def test_after_a_restore_a_correction_waits_for_its_target(machine, sql):
+def test_after_a_restore_a_correction_waits_for_its_target(machine, hub):
     bo, lead = machine("bo"), machine("lead")
     event = bo.share("Old")
     agreed(bo, lead)
     lead.share("New", supersedes=event.id)
     agreed(lead, bo)
-    sql(None).execute("TRUNCATE session_memory.entries")
+    hub.lose_everything()
     assert agreed(lead, bo, machine("ada")) == ["New"]
 
 
 @pytest.mark.parametrize("how", ["forget", "purge"])
-def test_a_correction_that_is_taken_back_before_it_is_sent_still_replaces(machine, sql, how):
+def test_a_correction_that_is_taken_back_before_it_is_sent_still_replaces(machine, hub, how):
     ada, bo = machine("ada"), machine("bo")
     event = ada.share("Old")
     agreed(ada, bo)
     getattr(ada, how)(ada.share("Never sent", supersedes=event.id).id)
-    assert agreed(ada, bo) == [] and "Never sent" not in visible(sql(None))
+    assert agreed(ada, bo) == [] and "Never sent" not in hub.everything()
 
 
-def test_with_a_hub_a_shared_event_takes_no_private_correction(machine, urls, monkeypatch):
-    monkeypatch.setenv("SESSION_MEMORY_HUB", urls["ada"])
+def test_with_a_hub_a_shared_event_takes_no_private_correction(machine, be):
+    be("ada")
     event = (ada := machine("ada")).share("Old")
     with pytest.raises(AccessError, match="must reach everyone"):
         ada.record("Context", "New", supersedes=event.id, scope="user")

@@ -25,7 +25,7 @@ def test_amendments_wait_for_the_migration_and_then_go_on_the_open_connection(ur
     event = ada.share("Tabs", cues=["indentation"])
     ada.forget(event.id)
     ada.update(event.id, restore=True, importance=9)
-    with hubs.connect(urls["ada"]) as remote:
+    with hubs.connect(urls["ada"], ada.workspace) as remote:
         exchange = Exchange(ada, remote)
         before = exchange.run()
         bo.sync()

@@ -2,6 +2,7 @@
 
 import json
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import httpx2
 import pytest
@@ -55,7 +56,7 @@ def test_the_hub_ends_a_change_that_was_cut_off_for_good(urls, relay, impatient,
     with pytest.raises(StorageError, match="timed out"):
         hubs.admin(relay.url(urls[None])).add_member(member)
     monkeypatch.delenv("SESSION_MEMORY_HUB_TIMEOUT")
-    with hubs.connect(hubs.admin(urls[None]).add_member(member)) as remote:
+    with hubs.connect(hubs.admin(urls[None]).add_member(member).access, Path()) as remote:
         assert remote.identify().member == "dee"
 
 
@@ -67,7 +68,7 @@ def test_the_limit_is_on_silence_and_not_on_the_whole_answer(urls, impatient):
 
 
 def test_an_idle_connection_is_no_silence(urls, impatient):
-    with hubs.connect(urls["ada"], listen=True) as remote:
+    with hubs.connect(urls["ada"], Path(), listen=True) as remote:
         assert not any(remote.wait_for_news(0.25) for _ in range(10))
         assert remote.identify().member == "ada"
 

@@ -43,7 +43,7 @@ def old_urls(cluster, monkeypatch):
     return {None: owner} | {name: owner.replace("owner:ownerpass", login) for name, login in EXPECTED["logins"].items()}
 
 
-def test_each_member_pulls_what_they_did_and_every_event_is_whole(machine):
+def test_each_member_pulls_what_they_did_and_every_event_is_whole(urls, machine):
     found = {}
     for name, seen in EXPECTED["sees"].items():
         memory = machine(name)
@@ -88,7 +88,7 @@ def test_tokens_and_members_urls_stay_valid(urls):
     for name, token in EXPECTED["tokens"].items():
         assert tokens.verify(token) == Member.of(name, *MEMBERS[name])
     assert tokens.verify(EXPECTED["revoked"]) is None
-    assert admin.add_member(Member.of("ada", *MEMBERS["ada"])) == urls["ada"]
+    assert admin.add_member(Member.of("ada", *MEMBERS["ada"])).access == urls["ada"]
 
 
 def test_a_purge_leaves_another_members_own_words_on_every_machine(machine, sql):

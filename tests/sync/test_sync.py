@@ -5,7 +5,6 @@ from datetime import datetime
 import pytest
 
 from session_memory import Memory
-from session_memory.domain.access import Member
 from session_memory.domain.event import Event, new_id
 from session_memory.sync import hubs
 from session_memory.sync.background import syncing
@@ -45,28 +44,44 @@ def test_events_corrections_and_retractions_travel_with_ids_and_authors(machine)
 
 
 @pytest.mark.parametrize("written", ["2026-03-15T23:30:00-08:00", "2026-03-16T00:15:00+05:45"])
-def test_an_entry_keeps_its_offset_from_utc(urls, new_york, written):
+def test_an_entry_keeps_its_offset_from_utc(machine, new_york, written):
+    ada, bo = machine("ada"), machine("bo")
     event = Event(new_id(), datetime.fromisoformat(written), "Context", "Late", scope="project", project="atlas")
-    with hubs.connect(urls["ada"]) as ada, hubs.connect(urls["bo"]) as bo:
-        ada.identify()
-        assert ada.push([event], {event.id: []}) == {}
-        assert [each.timestamp.isoformat() for each in bo.fetch([event.id])] == [written]
+    ada.merge([event])
+    assert ada.sync().pushed == bo.sync().pulled == 1
+    assert bo.read(event.id)[0].timestamp.isoformat() == written
+
+
+def test_entries_of_one_second_keep_their_order(machine):
+    ada, bo = machine("ada"), machine("bo")
+    steps = [f"Step {number}" for number in range(120)]
+    ada.record_many([{"category": "Action", "content": step, "scope": "project", "project": "atlas"} for step in steps])
+    ada.sync(), bo.sync()
+    with bo.view() as view:
+        assert contents(view.stored.journal()) == steps
+
+
+def test_the_longest_entry_in_any_script_arrives_whole(machine):
+    ada, bo = machine("ada"), machine("bo")
+    event = ada.share('步骤 🙂\0 \n"x' * 11_111, cues=["手册"])
+    ada.sync(), bo.sync()
+    assert len(event.content) == 99_999 and bo.read(event.id)[0].content == event.content
 
 
 @pytest.mark.parametrize("details", ["{}", '{"utcOffset": 1440}', '{"utcOffset": "x"}', '{"utcOffset": 0.5}'])
-def test_a_row_without_a_usable_offset_is_in_local_time(urls, sql, new_york, details):
+def test_a_row_without_a_usable_offset_is_in_local_time(urls, sql, workspace, new_york, details):
     id = insert(sql("root"), actor="root", scope="org", at="2026-03-16T03:30Z", details=details)
-    with hubs.connect(urls["bo"]) as bo:
+    with hubs.connect(urls["bo"], workspace) as bo:
         assert [each.timestamp.isoformat() for each in bo.fetch([id])] == ["2026-03-15T23:30:00-04:00"]
 
 
-def test_private_events_stay_unless_asked_and_then_reach_only_their_author(machine, sql, monkeypatch):
+def test_private_events_stay_unless_asked_and_then_reach_only_their_author(machine, hub, monkeypatch):
     ada, laptop, bo, owner = map(machine, ("ada", "ada", "bo", None))
     draft = ada.record("Context", "Draft")
     ada.share("Published", supersedes=draft.id)
     ada.record("Context", "Diary")
     ada.save_session(messages=[{"role": "user", "content": "Chat"}])
-    assert ada.sync().refused == {} and visible(sql(None)) == {"Published"}
+    assert ada.sync().refused == {} and hub.contents() == {"Published"}
     monkeypatch.setenv("SESSION_MEMORY_HUB_PRIVATE", "1")
     for each in (ada, laptop, bo, owner):
         each.sync()
@@ -74,7 +89,7 @@ def test_private_events_stay_unless_asked_and_then_reach_only_their_author(machi
     assert contents(bo.query()) == contents(owner.query()) == ["Published"]
 
 
-def test_captured_text_stays_home_even_when_private_events_travel(machine, sql, monkeypatch):
+def test_captured_text_stays_home_even_when_private_events_travel(machine, hub, monkeypatch):
     monkeypatch.setenv("SESSION_MEMORY_HUB_PRIVATE", "1")
     ada, laptop = machine("ada"), machine("ada")
     turns = [Event(new_id(), datetime.now().astimezone(), "Turn", text, kind="turn", captured=True) for text in "ab"]
@@ -82,7 +97,7 @@ def test_captured_text_stays_home_even_when_private_events_travel(machine, sql, 
     ada.update(turns[0].id, cues=["what was said"])
     ada.forget(turns[1].id, reason="why it went")
     ada.record("Context", "Diary")
-    assert ada.sync().refused == {} and visible(sql("ada")) == {"Diary"}
+    assert ada.sync().refused == {} and hub.contents() == {"Diary"}
     monkeypatch.setenv("SESSION_MEMORY_SHARE_CAPTURED", "on")
     ada.sync()
     laptop.sync()
@@ -101,7 +116,7 @@ def test_open_work_is_closed_on_every_machine(machine):
     assert not bo.context().open
 
 
-def test_a_purge_erases_the_text_on_the_hub_and_on_every_machine(machine, sql, tmp_path):
+def test_a_purge_erases_the_text_on_the_hub_and_on_every_machine(machine, hub, tmp_path):
     ada, bo, late = map(machine, ("ada", "bo", "bo"))
     event = ada.share("The client is zanzibarquartz")
     ada.sync()
@@ -112,22 +127,22 @@ def test_a_purge_erases_the_text_on_the_hub_and_on_every_machine(machine, sql, t
     ada.purge(event.id)
     for each in (ada, bo, late, bo, ada):
         assert each.sync().refused == {}
-    assert holders(tmp_path, "zanzibarquartz") == [] and "zanzibarquartz" not in str(visible(sql(None)))
+    assert holders(tmp_path, "zanzibarquartz") == [] and "zanzibarquartz" not in hub.everything()
 
 
-def test_a_refused_entry_is_reported_and_blocks_nothing(urls, memory, run, sql):
+def test_a_refused_entry_is_reported_and_blocks_nothing(hub, memory, run):
     refused = memory.record("Decision", "For all", scope="org")
     memory.record("Decision", "For atlas", scope="project", project="atlas")
-    hub = {"SESSION_MEMORY_HUB": urls["bo"]}
-    done = run("sync", check=False, **hub)
+    bo = hub.settings("bo")
+    done = run("sync", check=False, **bo)
     assert done.returncode == 1 and f"{refused.id}: scope: only an admin" in done.stderr
-    assert visible(sql(None)) == {"For atlas"} and refused.id in run("sync", **hub).stdout
-    assert list(json.loads(run("status", "--json", **hub).stdout)["hub"]["refused"]) == [refused.id]
+    assert hub.contents() == {"For atlas"} and refused.id in run("sync", **bo).stdout
+    assert list(json.loads(run("status", "--json", **bo).stdout)["hub"]["refused"]) == [refused.id]
 
 
 def test_a_transaction_that_commits_late_is_not_skipped(urls, machine, sql):
     bo, slow, shared = machine("bo"), sql("ada"), {"actor": "ada", "scope": "project", "project": "atlas"}
-    with hubs.connect(urls["bo"]) as remote:
+    with hubs.connect(urls["bo"], bo.workspace) as remote:
         exchange = Exchange(bo, remote)
         with slow.transaction():
             insert(slow, content="Slow", **shared)
@@ -138,15 +153,34 @@ def test_a_transaction_that_commits_late_is_not_skipped(urls, machine, sql):
     assert sorted(contents(bo.query())) == ["Fast", "Slow"]
 
 
-def test_joining_a_project_brings_its_history_to_a_running_server(urls, machine, monkeypatch):
+def test_joining_a_project_brings_its_history_to_a_running_server(hub, be, machine):
     (ada := machine("ada")).share("History")
     ada.sync()
-    monkeypatch.setenv("SESSION_MEMORY_HUB", urls["cy"])
+    be("cy")
     with syncing(cy := machine("cy")):
         eventually(lambda: "lagSeconds" in cy.status()["hub"])
         assert cy.query() == []
-        hubs.admin(urls[None]).add_member(Member.of("cy", "developer", ["atlas"]))
+        hub.add_member("cy", "developer", ["atlas"])
         eventually(lambda: contents(cy.query()) == ["History"])
+
+
+def test_running_servers_stay_in_step_by_themselves(be, machine):
+    be("ada")
+    with syncing(desk := machine("ada")), syncing(laptop := machine("ada")):
+        event = desk.share("Thursdays")
+        eventually(laptop.query)
+        laptop.share("Tuesdays", supersedes=event.id)
+        eventually(lambda: contents(desk.query()) == ["Tuesdays"])
+
+
+def test_who_has_left_a_project_does_not_send_it_again(hub, machine):
+    (ada := machine("ada")).share("Mine")
+    ada.sync()
+    hub.add_member("ada", "developer", ["beta"])
+    (bo := machine("bo")).share("Later")
+    bo.sync()
+    result = ada.sync()
+    assert (result.pushed, result.pulled, result.refused) == (0, 0, {})
 
 
 def test_pruned_days_are_not_pulled_again(machine):

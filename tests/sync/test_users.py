@@ -6,7 +6,7 @@ from tests.support import contents, text_of
 
 
 @pytest.mark.parametrize("member", [None, "ada"])
-def test_nothing_of_a_user_reaches_the_hub(machine, sql, monkeypatch, member):
+def test_nothing_of_a_user_reaches_the_hub(machine, hub, monkeypatch, member):
     monkeypatch.setenv("SESSION_MEMORY_HUB_PRIVATE", "1")
     here, there = machine(member), machine(member)
     here.record("User", "The owner's own")
@@ -23,7 +23,7 @@ def test_nothing_of_a_user_reaches_the_hub(machine, sql, monkeypatch, member):
     here.erase_user("ada")
     second = here.sync()
     assert (first.pushed, first.refused, second.pushed, second.refused) == (1, {}, 0, {})
-    assert sql(None).execute("SELECT content FROM session_memory.entries").fetchall() == [("The owner's own",)]
+    assert hub.contents() == {"The owner's own"} and "zanzibar" not in hub.everything()
     there.sync()
     assert contents(there.query()) == ["The owner's own"] and "zanzibar" not in text_of(there.workspace)
 

@@ -13,6 +13,7 @@ from session_memory.domain.errors import InputError, quoted
 from session_memory.sync.postgres import connection, schema
 from session_memory.sync.postgres.database import Database
 from session_memory.sync.postgres.tokens import HubTokens
+from session_memory.sync.remote import Admission
 
 _PASSED_ON = ("sslmode", "sslrootcert", "channel_binding", "target_session_attrs")  # none of the owner's credentials
 # Stored hubs rely on both: the SQL tells a member's login by its shape, and a password is derived again at each call.
@@ -27,13 +28,13 @@ class PostgresAdmin:
     def __init__(self, url: str) -> None:
         self._url = url
 
-    def init(self) -> int:
-        """Create the hub's tables or bring them up to date, and return their version."""
+    def init(self) -> str:
+        """Create the hub's tables or bring them up to date, and say which version they have."""
         with connection.connect(self._url) as database:
             schema.migrate(database)
-        return schema.VERSION
+        return f"The hub is ready, at schema version {schema.VERSION}."
 
-    def add_member(self, member: Member) -> str:
+    def add_member(self, member: Member) -> Admission:
         """Return a member's URL. It stays the same when a known member gets another role or other projects."""
         with connection.connect(self._url) as database, database.transaction():
             schema.check(database)
@@ -42,7 +43,7 @@ class PostgresAdmin:
             password = _password_of(database, login)
             if login == new_login:
                 _create_login(database, login, password)
-            return self._url_for(database, f"{login}:{password}")
+            return Admission(self._url_for(database, f"{login}:{password}"))
 
     def remove_member(self, name: str) -> None:
         """End a member's access at once. Their entries stay."""

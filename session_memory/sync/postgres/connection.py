@@ -8,14 +8,9 @@ from typing import Any
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
 
-from session_memory.domain import arguments
 from session_memory.domain.errors import AccessError, InputError, StorageError
 from session_memory.sync.postgres.database import Database, SilenceError
-from session_memory.system.settings import setting
-
-_TIMEOUT = "SESSION_MEMORY_HUB_TIMEOUT"
-_USUAL_SECONDS = 10  # a hub that sleeps when idle needs a few to wake, and no statement of ours takes as many
-_SECONDS_RANGE = (2, 3_600)  # psycopg allows a connection no less
+from session_memory.system.settings import HUB_TIMEOUT, hub_seconds
 
 # A laptop that changed networks finds out within a minute that its idle connection is gone.
 _DEFAULTS: dict[str, Any] = {
@@ -32,7 +27,7 @@ _HUBS_LIMITS = """SELECT set_config('idle_in_transaction_session_timeout', %(lim
     set_config('tcp_user_timeout', '60000', false)"""
 _HUBS_PATIENCE = 2  # times ours, so that it never ends a session that we still wait for
 _LONGEST_MESSAGE = 300  # a failed connection repeats its cause for every address that it tried
-_SILENCE_ADVICE = f"Try again once it is back. If it is only slow, raise {_TIMEOUT}."
+_SILENCE_ADVICE = f"Try again once it is back. If it is only slow, raise {HUB_TIMEOUT}."
 _NOT_A_URL = (
     "SESSION_MEMORY_HUB: not a URL such as postgresql://user:password@host/database. "
     "In a password, write @ as %40, / as %2F and % as %25."
@@ -55,7 +50,7 @@ def parameters(url: str) -> dict[str, Any]:
 
 def open_database(url: str) -> Database:
     """Open a connection that the caller closes. Call it inside `failures`."""
-    seconds = _seconds()
+    seconds = hub_seconds()
     options: dict[str, Any] = _DEFAULTS | {"connect_timeout": seconds} | parameters(url)
     database = Database.connect(**options, autocommit=True, client_encoding="utf8")
     database.seconds = seconds
@@ -77,7 +72,7 @@ def failures(url: str) -> Iterator[None]:
     except psycopg.errors.ConnectionTimeout:
         raise StorageError(f"hub: connecting timed out. {_SILENCE_ADVICE}") from None
     except SilenceError:
-        raise StorageError(f"hub: timed out after {_seconds()} s without an answer. {_SILENCE_ADVICE}") from None
+        raise StorageError(f"hub: timed out after {hub_seconds()} s without an answer. {_SILENCE_ADVICE}") from None
     except psycopg.Error as error:
         message = " ".join(reason_of(error).split())
         password = parameters(url).get("password")
@@ -98,7 +93,3 @@ def connect(url: str) -> Iterator[Database]:
 def reason_of(error: psycopg.Error) -> str:
     """Return the server's own short message for an error, or else the client's."""
     return error.diag.message_primary or str(error)
-
-
-def _seconds() -> int:
-    return arguments.whole_number(_TIMEOUT, setting(_TIMEOUT), _USUAL_SECONDS, *_SECONDS_RANGE)

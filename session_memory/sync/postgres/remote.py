@@ -2,11 +2,13 @@
 
 import contextlib
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date
+from typing import Any
 
 import psycopg
 
+from session_memory.domain.access import Audience
 from session_memory.domain.errors import AccessError
 from session_memory.domain.event import Event
 from session_memory.sync.postgres import connection, schema
@@ -52,6 +54,10 @@ class PostgresRemote:
         self._database = database
         self._member: str | None = None
         self._may_amend = False
+
+    def turn(self) -> contextlib.AbstractContextManager[None]:
+        """Do nothing, since any number of processes may sync at once."""
+        return contextlib.nullcontext()
 
     def identify(self) -> Identity:
         """Ask the database whose login this is."""
@@ -116,10 +122,21 @@ class PostgresRemote:
             return False
         return bool(is_filled)
 
+    def carry_out_purges(self, cleared: Iterable[Event]) -> None:
+        """Do nothing, since the hub's trigger did it all when the marker came."""
+
     def has_entry_by(self, id: str, actor: str | None) -> bool:
         """Look for a row with this id and author."""
         query = "SELECT FROM session_memory.entries WHERE id = %s AND actor IS NOT DISTINCT FROM %s"
         return bool(self._database.execute(query, [id, actor]).rowcount)
+
+    def audience_of(self, id: str) -> Audience | None:
+        """Return None, since this hub checks links itself."""
+        return None
+
+    def report(self) -> dict[str, Any]:
+        """Return nothing, since what this hub has taken is there for all to read."""
+        return {}
 
     def wait_for_news(self, seconds: float) -> bool:
         """Wait for the notification that the hub's trigger sends at every insert."""

@@ -1,0 +1,83 @@
+"""What the ledger knows of an entry: all that syncing decides by, and none of its text."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from session_memory.domain.amendment import Amendment
+from session_memory.domain.event import PURGED_TEXT, STUB_TEXT, Event
+from session_memory.sync.agentcore.mapping import Version
+
+# When one id is in several namespaces, it belongs to that with the fewest writers.
+_SCOPES_BY_TRUST = ("user", "org", "project")
+
+
+class Outline(NamedTuple):
+    """One whole and valid version of an entry. The fields without a comment are those of its `Event`."""
+
+    id: str
+    namespace: str
+    digest: str
+    order: int  # when it was sent
+    kind: str
+    actor: str | None
+    scope: str
+    project: str | None
+    day: str  # of its timestamp
+    supersedes: Sequence[str]
+    retracts: Sequence[str]
+    cites: Sequence[str]
+    successor: str | None  # the one that an amendment gives its target
+    purged: bool
+    is_textless: bool  # it is a stub, or a retraction without a reason
+    is_cleared: bool  # it is a summary from which a purge has taken something
+    size: int  # of a summary, without the marks that purges leave. Each purge lowers it.
+
+    @classmethod
+    def of(cls, event: Event, version: Version, order: int) -> "Outline":
+        """Return an entry's outline."""
+        amendment = Amendment.of(event)
+        is_summary = event.kind == "summary"
+        return cls(
+            id=event.id,
+            namespace=version.namespace,
+            digest=version.digest,
+            order=order,
+            kind=event.kind,
+            actor=event.actor,
+            scope=event.scope,
+            project=event.project,
+            day=event.timestamp.date().isoformat(),
+            supersedes=event.supersedes,
+            retracts=event.retracts,
+            cites=event.cites,
+            successor=amendment.successor if amendment else None,
+            purged=event.purged,
+            is_textless=event.content == STUB_TEXT,
+            is_cleared=is_summary and PURGED_TEXT in event.content,
+            size=len(event.content.replace(PURGED_TEXT, "")) if is_summary else 0,
+        )
+
+    @property
+    def version(self) -> Version:
+        """The version that this is the outline of."""
+        return Version(self.id, self.namespace, self.digest)
+
+    @property
+    def is_stub(self) -> bool:
+        """Whether it was forgotten before it was sent, and so came without its text."""
+        return self.is_textless and self.kind != "retraction"
+
+    @property
+    def named(self) -> set[str]:
+        """The ids of all entries that it changes, rests on or leads to."""
+        return {*self.supersedes, *self.retracts, *self.cites, *filter(None, [self.successor])}
+
+    def rank(self) -> tuple[int, bool, int, int, str]:
+        """Order the versions of one id, such that every machine takes the same: the lowest."""
+        return _SCOPES_BY_TRUST.index(self.scope), self.is_stub, self.size, self.order, self.digest
+
+    def outdates(self, other: "Outline") -> bool:
+        """Say whether this takes the place of another version: as a stub's text, or as a summary cleared further."""
+        if self.namespace != other.namespace or self.is_stub:
+            return False
+        return other.is_stub or (self.is_cleared and self.size < other.size)
