@@ -24,7 +24,7 @@ from session_memory.sync.remote import Identity, Listed, Listing
 from session_memory.system.settings import cache_folder, setting
 
 _POLL = "SESSION_MEMORY_HUB_POLL"
-_USUAL_POLL_SECONDS = 30  # a new record takes longer than this to be listed, so more polls would gain little
+_USUAL_POLL_SECONDS = 60  # a new record takes longer than this to be listed, and each poll may cost money
 _POLL_RANGE = (1, 86_400)
 _LEDGER_FORMAT = 1  # raise it when the ledger's tables or `Outline` change
 _KEY_CHARS = 16
