@@ -10,23 +10,20 @@ from pathlib import Path
 from typing import Any
 
 from session_memory.domain import times
-from session_memory.domain.access import Audience
 from session_memory.domain.amendment import AMENDMENT_KIND
 from session_memory.domain.errors import BusyError, SessionMemoryError
-from session_memory.domain.event import PURGED_TEXT, Event
-from session_memory.domain.filter import Filter
+from session_memory.domain.event import Event
 from session_memory.memory import Memory
 from session_memory.store.merging import TOO_OLD
 from session_memory.store.stored import Bookmark
-from session_memory.sync import hubs, incoming, outgoing
-from session_memory.sync.remote import Identity, Listed, Remote
+from session_memory.sync import hubs, incoming, outgoing, summaries
+from session_memory.sync.remote import FOREIGN_KEY, Identity, Listed, Remote
 from session_memory.system import reports
 from session_memory.system.settings import setting
 
 # A report goes into the reply of `memory_status`, so it is kept short.
 _MOST_REPORTED = 20
 _LONGEST_ERROR = 300
-_ALL_SUMMARIES = Filter(("summary",), with_superseded=True)
 _OLD_HUB = "Updates and restores do not travel through this hub yet. Have its owner run `session-memory hub init`."
 
 
@@ -86,7 +83,7 @@ class Exchange:
         self._waiting: set[str] = set()  # for the hub to be ready for them
         self._at_home: set[str] = set()  # forgotten, or about something that is not on the hub; a restore ends that
         self._stubs: set[str] = set()  # on the hub without their text
-        self._purges = 0  # how many ids were purged here when the hub was last given the cleared summaries
+        self._purges = 0  # how many ids were purged here when the summaries were last looked through
 
     def _list_missing(self) -> list[str]:
         """The ids that are new on the hub and wanted here, in the order of their arrival."""
@@ -102,6 +99,8 @@ class Exchange:
         self._stubs.difference_update(entry.id for entry in listing.entries)
         self._stubs.update(entry.id for entry in listing.entries if entry.is_stub)
         self._erase_unchecked(listing.entries)
+        if not self._identity.checks_entries:  # erased with no marker, they are missing, and come anew
+            self._erase(summaries.less_cleared(self._memory, self._remote, listing.entries))
 
         with self._memory.view() as view:
             self._on_hub.update(filter(view.stored.is_purged, listing.partial))  # so that their markers go
@@ -128,6 +127,8 @@ class Exchange:
                 private=self._private, after=self._bookmark, also=self._waiting | self._at_home, without=self._on_hub
             )
             own = outgoing.ours_to_send(unsent, identity)
+            if not identity.checks_entries:
+                self._on_hub |= outgoing.held_elsewhere(view, own)
             events = outgoing.as_sent(view, own, self._on_hub)
             self._bookmark = view.stored.bookmark()
             self._at_home = {event.id for event in own} - {event.id for event in events}
@@ -172,18 +173,21 @@ class Exchange:
         self._finish_purges()
         if missing:
             self._pull(missing, result)
-        self._remote.carry_out_purges(self._cleared_summaries())
+        if not self._identity.checks_entries:
+            self._remote.carry_out_purges(self._summaries_after_purges())
 
-    def _cleared_summaries(self) -> Iterator[Event]:
-        """The summaries from which purges have taken words, if there was a purge since the last time."""
+    def _summaries_after_purges(self) -> list[Event]:
+        """Our summaries as purges have left them, if a purge or a summary has come since the last time."""
         with self._memory.view() as view:
             purges = len(view.stored.purged_ids())
-            ids = view.stored.matching(_ALL_SUMMARIES) if purges != self._purges else []
-            cleared = [each for each in map(view.stored.get, ids) if each and PURGED_TEXT in each.content]
-            if any(each and each.purged for each in map(view.stored.get, self._refused)):  # it holds only here
-                cleared = [each for each in cleared if each.actor in (None, self._identity.member)]
+            is_one_refused = any(each and each.purged for each in map(view.stored.get, self._refused))
+        if not purges or purges == self._purges:
+            return []
+        found = summaries.after_purges(self._memory, self._on_hub)
         self._purges = purges
-        yield from cleared
+        if is_one_refused:  # it holds only here, and must not change what others wrote
+            return [each for each in found if each.actor in (None, self._identity.member)]
+        return found
 
     def _pull(self, ids: Sequence[str], result: SyncResult) -> None:
         purge_markers: list[str] = []
@@ -197,9 +201,11 @@ class Exchange:
                     continue
                 if event.purged:
                     purge_markers.append(event.id)
+                if event.kind == "summary":
+                    self._purges = 0
                 genuine = self._without_forged_links(event)
                 if genuine and not self._has_impostor(stubs.get(event.id)):
-                    yield genuine
+                    yield self._with_earlier_texts(genuine)
                 else:
                     result.unreadable += 1
 
@@ -208,6 +214,12 @@ class Exchange:
         result.unreadable += sum(reason != TOO_OLD for _, reason in merged.refused)
         if purge_markers:
             self._finish_purges()
+
+    def _with_earlier_texts(self, event: Event) -> Event:
+        if self._identity.checks_entries or FOREIGN_KEY not in event.extra:
+            return event
+        with self._memory.view(refresh=False) as view:
+            return incoming.with_earlier_texts(view.stored, event)
 
     def _without_forged_links(self, event: Event) -> Event | None:
         """Whoever knows the id of a private event could put one of their own under it, and then retract or amend that.
@@ -231,13 +243,9 @@ class Exchange:
 
     def _is_forged(self, event: Event, id: str, held: Event | None) -> bool:
         """Say whether a fetched entry has no right to name this id, which is that of `held` if it is here."""
-        member = self._identity.member
         if self._identity.checks_entries:
-            return event.actor != member and self._has_impostor(held)
-        if event.kind == AMENDMENT_KIND and id not in event.cites:  # it changes nothing but its target
-            return False
-        audience = Audience.of(held) if held else self._remote.audience_of(id)
-        return audience is not None and not incoming.may_change(event, id, audience, member)
+            return event.actor != self._identity.member and self._has_impostor(held)
+        return not self._remote.may_change(event, id, held)
 
     def _has_impostor(self, entry: Event | None) -> bool:
         """Say whether the hub's entry with the id of a private one here is somebody else's."""

@@ -1,12 +1,12 @@
 """What a workspace takes from the hub."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
-from session_memory.domain.access import Audience
-from session_memory.domain.amendment import AMENDMENT_KIND
 from session_memory.domain.event import Event
+from session_memory.domain.filter import Filter
 from session_memory.store.stored import StoredEntries
-from session_memory.sync.remote import Listed
+from session_memory.sync.remote import FOREIGN_KEY, Listed
 
 
 def missing(stored: StoredEntries, entries: Sequence[Listed], *, private: bool) -> list[str]:
@@ -46,14 +46,13 @@ def lacks_successor(stored: StoredEntries, entries: Sequence[Listed], taken: Seq
     return any(id not in listed and id not in stored and not stored.is_purged(id) for id in successors)
 
 
-def may_change(event: Event, id: str, target: Audience, member: str | None) -> bool:
-    """Say whether whoever could write an entry may change the one with this id and audience."""
-    if event.scope == "user" or Audience.of(event) == target:
-        return True
-    if event.kind == AMENDMENT_KIND or id in event.retracts:
-        return False
-    # A correction may be for more readers than what it corrects.
-    return event.actor == member if target.scope == "user" else event.scope == "org"
+def with_earlier_texts(stored: StoredEntries, event: Event) -> Event:
+    """Return another tool's record such that it corrects the texts that it had before."""
+    record = event.extra[FOREIGN_KEY]
+    same_time = Filter(since=event.timestamp, until=event.timestamp, with_superseded=True)  # an edit keeps that
+    held = filter(None, map(stored.get, stored.matching(same_time)))
+    earlier = [each.id for each in held if each.extra.get(FOREIGN_KEY) == record and each.id != event.id]
+    return replace(event, supersedes=tuple(earlier))
 
 
 def _fills_stub(entry: Listed, private: bool) -> bool:

@@ -7,10 +7,7 @@ from session_memory.domain.access import is_member_name
 from session_memory.domain.amendment import AMENDMENT_KIND, AMENDS_KEY, Amendment
 from session_memory.domain.event import Event, targets_of, without_text
 from session_memory.store.view import View
-from session_memory.sync.remote import Identity
-
-# In the `extra` of an entry that another tool put on the hub: the id of its record. It is never sent back.
-FOREIGN_KEY = "hubRecord"
+from session_memory.sync.remote import FOREIGN_KEY, Identity
 
 _BATCH = 1_000  # entries in one transaction of the hub; an interrupted sync keeps the batches before
 # The hub says nothing while it works on a batch, and a long silence counts as a failure. These keep that work short.
@@ -30,6 +27,20 @@ def named_by(event: Event) -> tuple[str, ...]:
 def ours_to_send(events: Iterable[Event], identity: Identity) -> list[Event]:
     """Return those of these entries that this machine may send: its member's, and others' where the hub takes those."""
     return [event for event in events if not _is_anothers(event, identity) and FOREIGN_KEY not in event.extra]
+
+
+def held_elsewhere(view: View, events: Iterable[Event]) -> set[str]:
+    """Return the ids that these entries change, and that other machines may hold even if the hub does not.
+
+    Another tool may have deleted its record since they read it. Of a purged entry we cannot tell whether it was one.
+    """
+    ids: set[str] = set()
+    for event in events:
+        if event.purged and event.scope != "user":
+            ids.update(event.retracts)
+        named = filter(None, map(view.stored.get, named_by(event)))
+        ids.update(each.id for each in named if FOREIGN_KEY in each.extra)
+    return ids
 
 
 def as_sent(view: View, events: Sequence[Event], on_hub: set[str]) -> list[Event]:

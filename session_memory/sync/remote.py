@@ -1,13 +1,16 @@
 """What the exchange needs of a hub, and what its owner does."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from datetime import date
 from typing import Any, NamedTuple, Protocol
 
-from session_memory.domain.access import Audience, Member
+from session_memory.domain.access import Member
 from session_memory.domain.event import Event
 from session_memory.team.tokens import Tokens
+
+# In the `extra` of an entry that another tool put on the hub: the id of its record. It is never sent back.
+FOREIGN_KEY = "hubRecord"
 
 
 class Identity(NamedTuple):
@@ -15,10 +18,10 @@ class Identity(NamedTuple):
 
     member: str | None = None
     role: str | None = None
-    projects: Sequence[str] = ()
+    projects: Sequence[str] = ()  # those that they may read, as the hub spells them
     may_amend: bool = False  # whether the hub checks amendments, without which none is sent or fetched
-    # Whether the hub checks each entry's author and links. If not, a machine checks the links of what it fetches, and
-    # may pass on what others wrote, as a team server must.
+    # Whether the hub checks each entry's author and links, and carries out purges. If not, each machine sees to the
+    # links and purges, and may pass on what others wrote, as a team server must.
     checks_entries: bool = True
     epoch: str = ""  # changes when the hub may have lost entries while this connection stayed open
 
@@ -33,6 +36,7 @@ class Listed(NamedTuple):
     is_private: bool
     is_stub: bool  # it was forgotten before it was sent, and so came without its text
     is_unchecked: bool  # it passes for an amendment, but the hub never checked its writer's right to it
+    purge_marks: int = 0  # in a summary that another machine has cleared for the hub
 
 
 class Listing(NamedTuple):
@@ -72,14 +76,20 @@ class Remote(Protocol):
     def fill_stub(self, event: Event) -> bool:
         """Give a stub its text, tags and cues, and say whether the hub took them. It does so only from their author."""
 
-    def carry_out_purges(self, cleared: Iterable[Event]) -> None:
-        """Erase what the hub's purge markers name. `cleared` has summaries as purges have left them on this machine."""
+    def carry_out_purges(self, summaries: Sequence[Event]) -> None:
+        """Erase what the hub's purge markers name, given summaries as purges have left them on this machine.
+
+        Only a hub that does not check entries is asked.
+        """
 
     def has_entry_by(self, id: str, actor: str | None) -> bool:
         """Say whether the hub's entry with this id has this author."""
 
-    def audience_of(self, id: str) -> Audience | None:
-        """Say who the hub's entry with this id is for. Only a hub that does not check entries is asked."""
+    def may_change(self, event: Event, id: str, held: Event | None) -> bool:
+        """Say whether a fetched entry has the right to change the one with this id, which is `held` if it is here.
+
+        Only a hub that does not check entries is asked.
+        """
 
     def report(self) -> dict[str, Any]:
         """Return what `status` should show of this hub besides the usual, such as a `notice`."""

@@ -15,6 +15,8 @@ import time
 from datetime import timedelta
 from pathlib import Path
 
+import botocore.loaders
+import botocore.session
 import httpx2
 import psycopg
 import pytest
@@ -30,6 +32,7 @@ from tests.sync.relay import Relay
 from tests.team.cases import MEMBERS
 
 EMULATOR = Path(__file__).parent / "emulator/.venv/bin/ministack"
+SERVICE_MODELS = botocore.loaders.create_loader()  # reading them for each connection would double the tests' time
 
 
 def pytest_generate_tests(metafunc):
@@ -165,7 +168,8 @@ def pass_time(monkeypatch):
 
 
 @pytest.fixture
-def agentcore(emulator, pass_time, home):
+def agentcore(emulator, pass_time, home, monkeypatch):
+    monkeypatch.setattr(botocore.session, "create_loader", lambda _: SERVICE_MODELS)
     gateway = Gateway(emulator)
     with serving(gateway.handler()) as url:
         hub = AgentCoreHub(str(emulator.base_url), gateway, url, pass_time)

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import time
 from datetime import UTC, datetime
 from unittest import mock
 
@@ -11,6 +12,7 @@ import psycopg
 
 from session_memory.domain.access import Member
 from session_memory.sync import hubs
+from tests.sync.gateway import UPDATED_AT
 
 REGION = "us-east-1"
 ORG = "acme"
@@ -45,7 +47,7 @@ class PostgresHub(Hub):
     def everything(self):
         return str(self._run("SELECT kind, content, details FROM session_memory.entries"))
 
-    def lose_everything(self):
+    def lose_everything(self, *machines):
         with psycopg.connect(self.urls[None]) as database:
             database.execute("TRUNCATE session_memory.entries")
 
@@ -104,6 +106,11 @@ class AgentCoreHub(Hub):
         reply = self.other_tool.batch_create_memory_records(memoryId=self.arn, records=[record])
         return reply["successfulRecords"][0]["memoryRecordId"]
 
+    def edit(self, id, text):
+        record = {"memoryRecordId": id, "timestamp": datetime.now(UTC), "content": {"text": text}}
+        record["metadata"] = {UPDATED_AT: {"dateTimeValue": datetime.fromtimestamp(time.time(), UTC)}}
+        self.direct.batch_update_memory_records(memoryId=self.arn, records=[record])
+
     def put_copy(self, record):
         metadata = {key: value["stringValue"] for key, value in record["metadata"].items() if "stringValue" in value}
         self.put(record["namespaces"][0], record["content"]["text"], **metadata)
@@ -114,8 +121,11 @@ class AgentCoreHub(Hub):
     def everything(self):
         return str(self.records())
 
-    def lose_everything(self):
-        """A machine finds that out at its next whole listing, a day later."""
+    def lose_everything(self, *machines):
+        """These machines miss it at their next whole listing, and believe it at the one after."""
         for record in self.records():
             self.direct.delete_memory_record(memoryId=self.arn, memoryRecordId=record["memoryRecordId"])
+        self.pass_time(days=1)
+        for machine in machines:
+            assert machine.sync().pushed == 0
         self.pass_time(days=1)

@@ -57,6 +57,8 @@ def test_init_fails_without_access(agentcore, run):
         return done.stderr
 
     assert "IAM denies listing /org/acme/user/ada/" in failure(SESSION_MEMORY_ACTOR="ada")
+    mistyped = run("sync", check=False, **agentcore.settings("bo") | {"SESSION_MEMORY_ACTOR": "Bo"})
+    assert "/org/acme/user/Bo/. Check SESSION_MEMORY_ORG and SESSION_MEMORY_ACTOR" in mistyped.stderr
     assert "no such memory" in failure(SESSION_MEMORY_HUB=ARN, AWS_ACCESS_KEY_ID="owner")
     agentcore.gateway.before = lambda request: DENIED if request.operation == "DeleteMemoryRecord" else None
     assert "not deleting" in failure()
@@ -99,7 +101,7 @@ def test_without_a_note_on_the_member_iam_alone_decides(agentcore, machine):
     dee.share("Mine")
     result = dee.sync()
     assert result.refused == {refused.id: "scope: IAM denies writing to /org/acme/shared/"} and result.pushed == 1
-    assert "hub add-member" in result.notice
+    assert "has no note of yours" in result.notice
     dee.sync()
     assert sorted(contents(dee.query())) == ["Atlas", "For all", "Mine"]
 

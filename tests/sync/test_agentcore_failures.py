@@ -15,6 +15,7 @@ from session_memory.sync.exchange import Exchange, sync_once
 from session_memory.system.settings import cache_folder
 from tests.support import contents, eventually, holders, text_of
 from tests.sync.gateway import EXPIRED, THROTTLED, Failure
+from tests.sync.test_amendments import keep_five_days
 
 LONG = "zanzibarquartz " * 3_000  # four parts
 CREATE, LIST, GET = "BatchCreateMemoryRecords", "ListMemoryRecords", "GetMemoryRecord"
@@ -23,6 +24,7 @@ CREATE, LIST, GET = "BatchCreateMemoryRecords", "ListMemoryRecords", "GetMemoryR
 @pytest.fixture(autouse=True)
 def no_waiting(monkeypatch):
     monkeypatch.setattr(service, "_PAUSE_SECONDS", (0.01, 0.01))
+    monkeypatch.setattr(service, "_LISTING_PAUSE_SECONDS", (0.01,) * 6)
     monkeypatch.setenv("AWS_MAX_ATTEMPTS", "1")
 
 
@@ -58,7 +60,7 @@ def test_passing_throttling_is_waited_out(machine, hub, gateway, status):
     share_many(ada := machine("ada"), 250)
     gateway.before = failing(CREATE, THROTTLED, [1, 2])
     assert ada.sync().pushed == len(hub.records()) == 250 and status(ada)["retries"] == 2
-    gateway.before = failing(LIST, THROTTLED, [3, 4])
+    gateway.before = failing(LIST, THROTTLED, range(3, 8))  # on the second page of the project
     assert machine("bo").sync().pulled == 250
 
 
@@ -143,7 +145,20 @@ def test_a_record_that_never_shows_is_sent_again(machine, gateway, pass_time):
     ada.sync()
     gateway.is_late = False
     pass_time(days=1)
+    assert ada.sync().pushed == 0
+    pass_time(days=1)
     assert ada.sync().pushed == machine("bo").sync().pulled == 1
+
+
+def test_a_record_that_is_deleted_before_its_marker_shows_is_not_sent_again(machine, hub, gateway, pass_time):
+    ada, bo = machine("ada"), machine("bo")
+    event = ada.share("zanzibarquartz")
+    ada.sync(), bo.sync()
+    pass_time(days=1)
+    gateway.is_late = True
+    ada.purge(event.id)
+    ada.sync(), bo.sync()
+    assert hub.contents() == {"Purged"}
 
 
 def test_changes_that_are_listed_before_their_event_still_count(machine, hub, gateway):
@@ -227,7 +242,26 @@ def test_expired_credentials_are_an_error_and_refuse_no_entry(machine, gateway, 
     gateway.before = failing(operation, failure)
     with pytest.raises(AccessError, match="expired"):
         ada.sync()
-    assert "Renew them" in status(ada)["error"] and "refused" not in status(ada)
+    assert "Renew them" in status(ada)["error"]
+
+
+def test_a_push_that_keeps_failing_makes_no_more_polls(machine, gateway, be, monkeypatch):
+    be("bo")
+    monkeypatch.setenv("SESSION_MEMORY_HUB_POLL", "600")
+    gateway.before = failing(CREATE, Failure(500, "ServiceException", "Down"))
+    (bo := machine("bo")).share("One")
+    with syncing(bo):
+        eventually(lambda: gateway.count(CREATE) >= 3)
+    assert gateway.count(LIST) == 3
+
+
+def test_corrections_that_are_past_retention_are_not_fetched(machine, gateway, pass_time):
+    ada, bo = machine("ada"), machine("bo")
+    ada.share("New", timestamp="99d", supersedes=ada.share("Old", timestamp="100d").id)
+    ada.sync()
+    pass_time(hours=1)
+    keep_five_days(bo)
+    assert [calls_of_a_sync(gateway, bo), calls_of_a_sync(gateway, bo)] == [3, 3]
 
 
 def test_a_server_takes_up_renewed_credentials(machine, hub, gateway, status, monkeypatch, home):
@@ -319,19 +353,18 @@ def test_between_polls_the_servers_of_a_workspace_only_send(machine, hub, gatewa
     assert gateway.count(LIST) == 3
 
 
-def test_a_service_that_stamps_no_record_is_always_listed_whole(hub, machine, gateway):
-    gateway.is_faithful = False
-    ada, bo = (machine("one"), machine("two"))
-    for text in ("First", "Second"):
-        ada.record("Context", text, scope="org")
-        assert ada.sync().pushed == bo.sync().pulled == 1
-
-
-def test_a_service_that_refuses_the_filter_is_listed_without_it(machine, gateway):
-    ada, bo = machine("ada"), machine("bo")
+@pytest.mark.parametrize("service_does", ["filter", "not stamp", "refuse the filter"])
+def test_without_the_filter_every_poll_lists_everything_and_says_so(agentcore, machine, gateway, service_does):
     invalid = Failure(400, "ValidationException", "Not an indexed key")
-    gateway.before = lambda request: invalid if "metadataFilters" in request.values else None
-    for text in ("First", "Second"):
-        ada.share(text)
-        assert ada.sync().pushed == bo.sync().pulled == 1
-    assert any("metadataFilters" in request.values for request in gateway.requests)
+    gateway.is_faithful = service_does != "not stamp"
+    if service_does == "refuse the filter":
+        gateway.before = lambda request: invalid if "metadataFilters" in request.values else None
+    agentcore.add_member("dee", "developer", ["atlas"])
+    agentcore.add_member("eve", "developer", ["atlas"])
+    dee, eve = machine("dee"), machine("eve")
+    share_many(dee, 150)
+    assert dee.sync().pushed == eve.sync().pulled == 150
+    dee.share("Later")
+    dee.sync()
+    result = eve.sync()
+    assert result.pulled == 1 and ("lists everything" in (result.notice or "")) == (service_does != "filter")

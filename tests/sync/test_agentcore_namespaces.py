@@ -2,7 +2,6 @@
 
 import json
 from dataclasses import replace
-from datetime import UTC, datetime
 
 import pytest
 
@@ -11,6 +10,7 @@ from session_memory.domain.event import Event, new_id
 from session_memory.domain.times import now
 from session_memory.sync.agentcore import mapping
 from session_memory.sync.agentcore.namespaces import segment
+from session_memory.system.settings import cache_folder
 from tests.support import contents, holders
 from tests.sync.test_changes import agreed
 
@@ -174,16 +174,37 @@ def test_other_tools_records_come_from_a_members_namespaces_alone(hub, machine):
     }
 
 
-def test_another_tools_new_text_supersedes_its_old_one_and_is_never_sent_back(hub, machine, pass_time):
+def test_another_tools_new_text_supersedes_its_old_one_and_is_never_sent_back(hub, machine):
     id = hub.put(ATLAS, "Use Zod", actorId="ada")
+    hub.put(ATLAS, "Of the same second")
     (ada := machine("ada")).sync()
     for text in ("Use Valibot", "Use ArkType"):
-        record = {"memoryRecordId": id, "timestamp": datetime.now(UTC), "content": {"text": text}}
-        record["metadata"] = {"x-amz-agentcore-memory-updatedAt": {"dateTimeValue": datetime.now(UTC)}}
-        hub.direct.batch_update_memory_records(memoryId=hub.arn, records=[record])
-        assert agreed(ada) == [text]
-    hub.lose_everything()
-    assert agreed(ada) == ["Use ArkType"] and hub.records() == []
+        hub.edit(id, text)
+        assert agreed(ada) == ["Of the same second", text]
+        next(cache_folder(ada.workspace).glob("agentcore-*.db")).unlink()
+    hub.lose_everything(ada)
+    assert agreed(ada) == ["Of the same second", "Use ArkType"] and hub.records() == []
+
+
+@pytest.mark.parametrize("how", ["forget", "purge"])
+def test_a_text_that_another_tool_has_deleted_can_still_be_taken_back_everywhere(hub, machine, tmp_path, how):
+    hub.put(ATLAS, "zanzibarquartz")
+    ada, bo = machine("ada"), machine("bo")
+    agreed(ada, bo)
+    hub.lose_everything(ada, bo)
+    assert agreed(ada, bo) == ["zanzibarquartz"]
+    getattr(ada, how)(ada.query()[0].event.id)
+    assert agreed(ada, bo) == [] and (how == "forget" or holders(tmp_path, "zanzibarquartz") == [])
+
+
+def test_another_tools_record_joins_the_project_that_its_namespace_spells(hub, machine):
+    hub.add_member("eve", "developer", ["web.app"])
+    hub.put("/org/acme/project/web-app/", "Use Zod")
+    eve, without_note = machine("eve"), machine(None)
+    agreed(eve, without_note)
+    (hit,) = eve.query(project="web.app")
+    eve.purge(hit.event.id)
+    assert agreed(eve, without_note) == [] and hub.contents() == {"Purged"}
 
 
 def test_another_tools_record_can_be_corrected_and_purged(hub, machine, tmp_path):

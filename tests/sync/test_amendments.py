@@ -238,7 +238,7 @@ def test_after_the_hub_lost_its_rows_an_amendment_waits_for_its_target(machine, 
     agreed(ada, lead)
     lead.update(event.id, importance=9)
     agreed(lead, ada)
-    hub.lose_everything()
+    hub.lose_everything(ada, lead)
     agreed(lead, ada, bo)
     assert bo.read(event.id)[0].importance == 9
 

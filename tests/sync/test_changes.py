@@ -5,7 +5,7 @@ import pytest
 from session_memory import AccessError
 from session_memory.domain.access import Member
 from session_memory.sync import hubs
-from tests.support import contents
+from tests.support import contents, holders
 from tests.sync.test_policies import insert, visible
 from tests.team.test_access import as_member
 
@@ -46,6 +46,47 @@ def test_a_purge_takes_its_words_out_of_a_summary_on_the_hub(machine, hub, monke
     (late := machine("bo")).sync()
     (summary,) = contents(late.query())
     assert summary.startswith("[purged], we heard") and summary.endswith("- Fixed the gate")
+
+
+@pytest.mark.parametrize("summary", ["written", "digest"])
+def test_a_purge_takes_a_line_that_cites_it_out_of_a_summary_on_the_hub(machine, hub, monkeypatch, tmp_path, summary):
+    monkeypatch.setenv("SESSION_MEMORY_HUB_PRIVATE", "1")
+    ada = machine("ada")
+    event, _ = (ada.record("Decision", text, project="atlas") for text in ("Lives at 5 Elm Street", "Fixed the gate"))
+    ada.save_session(f"- Moved to Elm Street [{event.id}]\n- Fixed the gate" if summary == "written" else None)
+    ada.sync()
+    assert sum("Elm" in each for each in hub.contents()) == 2
+    ada.purge(event.id)
+    ada.sync(), machine("ada").sync()
+    assert "Elm" not in hub.everything() and holders(tmp_path, "Elm Street") == []
+    assert sum("Fixed the gate" in each for each in hub.contents()) == 2
+
+
+@pytest.mark.parametrize("line", ["Lives at 5 Elm Street, we heard", "- Moved to Elm Street [{id}]"])
+def test_a_summary_that_the_purger_had_not_fetched_yet_is_cleared_too(machine, hub, monkeypatch, tmp_path, line):
+    monkeypatch.setenv("SESSION_MEMORY_SHARED_PROJECTS", "atlas")
+    ada, bo = machine("ada"), machine("bo")
+    event = ada.share("Lives at 5 Elm Street", timestamp="1h")
+    agreed(ada, bo)
+    bo.save_session(f"{line.format(id=event.id)}\n- Fixed the gate", project="atlas")
+    bo.sync()
+    ada.purge(event.id)
+    ada.sync(), bo.sync(), ada.sync()
+    assert all(contents(each.query())[0].endswith("Fixed the gate") for each in (ada, bo))
+    assert "Elm" not in hub.everything()
+    assert holders(tmp_path, "Elm Street") == [] and [ada.sync().pulled, bo.sync().pulled] == [0, 0]
+
+
+def test_a_summary_that_was_shortened_by_hand_stays_whole_on_the_hub(machine, hub, monkeypatch):
+    monkeypatch.setenv("SESSION_MEMORY_SHARED_PROJECTS", "atlas")
+    ada = machine("ada")
+    kept, purged = ada.share("Kept"), ada.share("Purge this one")
+    ada.save_session(f"Done\n- Struck out [{kept.id}]", project="atlas")
+    ada.sync()
+    (day,) = ada.workspace.glob("memories/*")
+    day.write_text(day.read_text("utf-8").replace(f"Struck out [{kept.id}]", "x"), "utf-8")
+    ada.purge(purged.id)
+    assert ada.sync().refused == {} and "Struck out" in hub.everything()
 
 
 def test_a_purge_that_the_hub_refuses_holds_only_at_home(machine, hub, monkeypatch):
@@ -106,7 +147,7 @@ def test_after_a_restore_a_correction_waits_for_its_target(machine, hub):
     agreed(bo, lead)
     lead.share("New", supersedes=event.id)
     agreed(lead, bo)
-    hub.lose_everything()
+    hub.lose_everything(bo, lead)
     assert agreed(lead, bo, machine("ada")) == ["New"]
 
 

@@ -9,7 +9,7 @@ from session_memory.domain.access import Member
 from session_memory.domain.errors import AccessError, InputError, SessionMemoryError, StorageError, quoted
 from session_memory.sync.agentcore import mapping
 from session_memory.sync.agentcore.namespaces import Namespaces
-from session_memory.sync.agentcore.service import DeniedError, Draft, Service, checked_arn
+from session_memory.sync.agentcore.service import DeniedError, Draft, Service, checked_arn, no_access
 from session_memory.sync.remote import Admission
 
 _READING = ("ListMemoryRecords", "GetMemoryRecord")
@@ -77,7 +77,7 @@ def _reading(service: Service, place: str, names: Namespaces) -> str:
     except DeniedError:
         if is_path:
             return f"  may not read all of {place}, and so gets the projects that `hub add-member` names"
-        raise AccessError(f"hub: IAM denies listing {place}. Have the policy of `hub add-member` attached.") from None
+        raise no_access(place) from None
     return f"  may read {place}"
 
 

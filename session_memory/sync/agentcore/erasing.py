@@ -38,7 +38,7 @@ def erase(service: Service, ledger: Ledger, litter: Sequence[Record], may_write:
     purged = purged_entries(ledger)
     records = ledger.records_of_entries(purged)
     doomed = [each for each in records if each.version.namespace == purged[each.version.entry].namespace]
-    doomed += _outdated(ledger)
+    doomed += _outdated(ledger, purged)
     left = 0
     for record in {each.id: each for each in doomed}.values():
         if may_write(record.version.namespace) and not _delete(service, ledger, record):
@@ -53,14 +53,14 @@ def erase(service: Service, ledger: Ledger, litter: Sequence[Record], may_write:
     return left
 
 
-def _outdated(ledger: Ledger) -> list[Known]:
+def _outdated(ledger: Ledger, purged: Mapping[str, Outline]) -> list[Known]:
     by_id = defaultdict(list)
     for outline in ledger.rivals():
         by_id[outline.id].append(outline)
     records = []
     for versions in by_id.values():
         for version in versions:
-            if any(other.outdates(version) for other in versions):
+            if any(other.outdates(version, purged) for other in versions):
                 records += ledger.records_of(version.version)
     return records
 

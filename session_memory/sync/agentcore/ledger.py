@@ -23,7 +23,9 @@ from session_memory.sync.agentcore.outline import Outline
 _TABLES = """
 PRAGMA foreign_keys = ON;
 PRAGMA secure_delete = ON;
-CREATE TABLE IF NOT EXISTS records (id TEXT PRIMARY KEY, entry, namespace, digest, part, parts, since, is_listed);
+CREATE TABLE IF NOT EXISTS records (
+    id TEXT PRIMARY KEY, entry, namespace, digest, part, parts, since, is_listed, missed_at
+);
 CREATE INDEX IF NOT EXISTS records_by_version ON records (entry, namespace, digest);
 CREATE INDEX IF NOT EXISTS unlisted ON records (entry) WHERE NOT is_listed;
 CREATE TABLE IF NOT EXISTS outlines (
@@ -54,6 +56,7 @@ class Known(NamedTuple):
     parts: int
     since: float  # when we sent it, or first saw it
     is_listed: bool
+    missed_at: float | None  # since when whole listings have lacked it
 
 
 class Ledger:
@@ -89,13 +92,17 @@ class Ledger:
     def add_record(self, id: str, part: Part, *, is_listed: bool) -> None:
         """Note a record that was sent or listed."""
         values = [id, *part.version, part.number, part.parts, time.time(), is_listed]
-        self._database.execute("INSERT OR REPLACE INTO records VALUES (?, ?, ?, ?, ?, ?, ?, ?)", values)
+        self._database.execute("INSERT OR REPLACE INTO records VALUES (?, ?, ?, ?, ?, ?, ?, ?, NULL)", values)
         if not self.outline(part.version):
             self._database.execute("INSERT OR IGNORE INTO incomplete VALUES (?, ?, ?)", part.version)
 
     def mark_listed(self, id: str) -> None:
-        """Note that a record which we sent has shown in a listing."""
-        self._database.execute("UPDATE records SET is_listed = true WHERE id = ?", [id])
+        """Note that a known record has shown in a listing."""
+        self._database.execute("UPDATE records SET is_listed = true, missed_at = NULL WHERE id = ?", [id])
+
+    def mark_missed(self, id: str, at: float) -> None:
+        """Note that a whole listing has lacked a record."""
+        self._database.execute("UPDATE records SET missed_at = ? WHERE id = ?", [at, id])
 
     def remove_record(self, record: Known) -> bool:
         """Note that a record is gone, and say whether a whole version has gone with it."""

@@ -20,7 +20,7 @@ from session_memory.domain.event import ID, Event, derived_id, from_fields, to_f
 from session_memory.store.merging import checked_entry
 from session_memory.sync.agentcore.namespaces import Namespaces, segment
 from session_memory.sync.agentcore.service import Draft, Record
-from session_memory.sync.outgoing import FOREIGN_KEY
+from session_memory.sync.remote import FOREIGN_KEY
 
 # The metadata key of our records that hold no entry, and its values.
 NOTE_KEY = "sessionMemory"
@@ -121,7 +121,7 @@ def _ours(version: Version, records: Sequence[Record], names: Namespaces) -> Eve
     content, _, line = text.rpartition("\n")
     fields = {name: value for name, value in json.loads(line).items() if name not in _HOME_ONLY}
     event = from_fields(fields | {"id": version.entry, "content": content})
-    if not is_member_name(event.actor):
+    if not is_member_name(event.actor) or FOREIGN_KEY in event.extra:
         raise ValueError("No member wrote it.")
     if version.namespace == names.own and event.actor != names.actor:
         raise ValueError("It is private to another member, whose name is spelt alike.")

@@ -1,10 +1,10 @@
 """What the ledger knows of an entry: all that syncing decides by, and none of its text."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from session_memory.domain.amendment import Amendment
-from session_memory.domain.event import PURGED_TEXT, STUB_TEXT, Event
+from session_memory.domain.event import PURGED_TEXT, STUB_TEXT, Event, cited_ids
 from session_memory.sync.agentcore.mapping import Version
 
 # When one id is in several namespaces, it belongs to that with the fewest writers.
@@ -29,14 +29,15 @@ class Outline(NamedTuple):
     successor: str | None  # the one that an amendment gives its target
     purged: bool
     is_textless: bool  # it is a stub, or a retraction without a reason
-    is_cleared: bool  # it is a summary from which a purge has taken something
+    mentions: Sequence[str]  # the ids that the lines of a summary cite
+    purge_marks: int  # in a summary, where purges have taken quotations out
     size: int  # of a summary, without the marks that purges leave. Each purge lowers it.
 
     @classmethod
     def of(cls, event: Event, version: Version, order: int) -> "Outline":
         """Return an entry's outline."""
         amendment = Amendment.of(event)
-        is_summary = event.kind == "summary"
+        summary = event.content if event.kind == "summary" else ""
         return cls(
             id=event.id,
             namespace=version.namespace,
@@ -53,8 +54,9 @@ class Outline(NamedTuple):
             successor=amendment.successor if amendment else None,
             purged=event.purged,
             is_textless=event.content == STUB_TEXT,
-            is_cleared=is_summary and PURGED_TEXT in event.content,
-            size=len(event.content.replace(PURGED_TEXT, "")) if is_summary else 0,
+            mentions=cited_ids(summary),
+            purge_marks=summary.count(PURGED_TEXT),
+            size=len(summary.replace(PURGED_TEXT, "")),
         )
 
     @property
@@ -76,8 +78,10 @@ class Outline(NamedTuple):
         """Order the versions of one id, such that every machine takes the same: the lowest."""
         return _SCOPES_BY_TRUST.index(self.scope), self.is_stub, self.size, self.order, self.digest
 
-    def outdates(self, other: "Outline") -> bool:
+    def outdates(self, other: "Outline", purged: Collection[str]) -> bool:
         """Say whether this takes the place of another version: as a stub's text, or as a summary cleared further."""
         if self.namespace != other.namespace or self.is_stub:
             return False
-        return other.is_stub or (self.is_cleared and self.size < other.size)
+        has_lost_line = any(id in purged and id not in self.mentions for id in other.mentions)
+        is_cleared = self.purge_marks > 0 or has_lost_line
+        return other.is_stub or (is_cleared and self.size < other.size)

@@ -5,16 +5,15 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
-from typing import NamedTuple
 
 from session_memory.domain.access import Member
 from session_memory.domain.event import Event
 from session_memory.sync.agentcore import mapping
 from session_memory.sync.agentcore.ledger import Ledger
 from session_memory.sync.agentcore.mapping import Part, Version
-from session_memory.sync.agentcore.namespaces import Namespaces
+from session_memory.sync.agentcore.namespaces import Namespaces, segment
 from session_memory.sync.agentcore.outline import Outline
-from session_memory.sync.agentcore.service import AT_ONCE, DeniedError, Record, Service
+from session_memory.sync.agentcore.service import AT_ONCE, DeniedError, Record, Service, no_access
 
 # A new record is reported to take a minute or two to be listed. AWS refuses a clock that is five minutes off.
 LATE_SECONDS = 15 * 60
@@ -26,11 +25,7 @@ _READABLE = "readable"
 _DENIED = "denied"
 _MEMBER = "member"
 _CAN_FILTER = "canFilter"
-
-
-class _Unread(NamedTuple):
-    order: int
-    replaced: Outline | None  # what its record held before
+_UNFILTERED = "unfiltered"
 
 
 class Reader:
@@ -63,6 +58,11 @@ class Reader:
         return list(self._ledger.note(_DENIED) or ())
 
     @property
+    def is_unfiltered(self) -> bool:
+        """Whether the last poll cost more calls than it should, since the service did not filter by time."""
+        return bool(self._ledger.note(_UNFILTERED))
+
+    @property
     def member(self) -> Member | None:
         """This member's role and projects, if `hub add-member` has noted them."""
         noted = self._ledger.note(_MEMBER)
@@ -72,8 +72,10 @@ class Reader:
         """Bring the ledger up to date with all that this member may read."""
         began = time.time()
         names = self._names
-        self._list(names.own)  # first, since it has the member's note
-        self._list(names.shared)
+        self._ledger.set_note(_UNFILTERED, False)
+        for place in (names.own, names.shared):  # the first has the member's note
+            if not self._try_to_list(place):
+                raise no_access(place)
         member = self.member
         places = sorted(set(map(names.project, member.projects))) if member else [names.all_projects]
         denied = [place for place in places if not self._try_to_list(place)]
@@ -89,8 +91,7 @@ class Reader:
         """Give some entries, with None for each that cannot be read."""
         self._list_again_if_cheaper(outlines)
         for outline in outlines:
-            event = self._entry(outline.version)
-            yield event and replace(event, supersedes=tuple(outline.supersedes))
+            yield self._entry(outline.version)
 
     def _try_to_list(self, place: str) -> bool:
         try:
@@ -110,7 +111,7 @@ class Reader:
         seen: set[str] = set()
         copies: dict[tuple[Version, int, int], str] = {}
         incomplete = set(self._ledger.incomplete())
-        to_read: dict[Version, _Unread] = {}
+        to_read: dict[Version, int] = {}
         for record in self._service.records(place, is_path=place == self._names.all_projects, since=since):
             if record.id in seen or not self._is_in(place, record):
                 continue
@@ -122,11 +123,15 @@ class Reader:
                 continue
             part = mapping.part_of(record)
             self._look_for_copy(record, part, copies)
-            if unread := self._take_part(record, part, incomplete):
-                to_read[part.version] = unread
+            if self._take_part(record, part) or part.version in incomplete:
+                self._at_hand[record.id] = record
+                to_read[part.version] = part.order
 
-        for version, unread in to_read.items():
-            self._add_outline(version, unread)
+        for version, order in to_read.items():
+            if not self._ledger.outline(version) and (event := self._entry(version)):
+                self._ledger.add_outline(Outline.of(event, version, order))
+        if is_recent and len(seen) > AT_ONCE and (is_whole or self._service.refuses_filter):
+            self._ledger.set_note(_UNFILTERED, True)
         if is_whole:
             self._drop_unseen(place, seen, began)
         self._ledger.set_note(place, [began, began if is_whole else whole_at])
@@ -154,36 +159,28 @@ class Reader:
             copies[key] = min(other, record.id)
             self.litter.append(record._replace(id=max(other, record.id)))
 
-    def _take_part(self, record: Record, part: Part, incomplete: set[Version]) -> _Unread | None:
-        """Note a listed record, and say if its version is yet to be read."""
+    def _take_part(self, record: Record, part: Part) -> bool:
+        """Note a listed record, and say whether it is new, or has been changed by another tool."""
         known = self._ledger.record(record.id)
-        replaced = None
         if known and known.version == part.version:
-            if not known.is_listed:
+            if not known.is_listed or known.missed_at:
                 self._ledger.mark_listed(record.id)
-            if part.version not in incomplete:
-                return None
-        else:
-            if known:  # another tool has changed it
-                replaced = self._ledger.outline(known.version)
-                self._ledger.remove_record(known)
-            self._ledger.add_record(record.id, part, is_listed=True)
-        self._at_hand[record.id] = record
-        return _Unread(part.order, replaced)
-
-    def _add_outline(self, version: Version, unread: _Unread) -> None:
-        event = None if self._ledger.outline(version) else self._entry(version)
-        if event is None:
-            return
-        if unread.replaced and version.is_foreign:  # its new text corrects its old ones
-            earlier = [id for id in (*unread.replaced.supersedes, unread.replaced.id) if id != event.id]
-            event = replace(event, supersedes=tuple(earlier))
-        self._ledger.add_outline(Outline.of(event, version, unread.order))
+            return False
+        if known:
+            self._ledger.remove_record(known)
+        self._ledger.add_record(record.id, part, is_listed=True)
+        return True
 
     def _drop_unseen(self, place: str, seen: set[str], began: float) -> None:
-        """Unlisted does not mean unsent, until a record has had its time to show."""
-        records = self._ledger.records_under(place)
-        gone = [record for record in records if record.id not in seen and record.since < began - LATE_SECONDS]
+        """A record counts as lost only once it has had its time to show, and so has the marker of a purge of it."""
+        gone = []
+        for record in self._ledger.records_under(place):
+            if record.id in seen:
+                continue
+            if record.missed_at is None:
+                self._ledger.mark_missed(record.id, began)
+            elif record.missed_at < began - LATE_SECONDS:
+                gone.append(record)
         if sum(map(self._ledger.remove_record, gone)):
             self._ledger.start_epoch()
 
@@ -198,7 +195,16 @@ class Reader:
                 parts[each.part] = record
         if len(parts) < len(numbers) or any(mapping.part_of(each).version != version for each in parts.values()):
             return None
-        return mapping.entry_of(version, [parts[number] for number in sorted(parts)], self._names)
+        event = mapping.entry_of(version, [parts[number] for number in sorted(parts)], self._names)
+        return self._in_members_project(event) if event and version.is_foreign else event
+
+    def _in_members_project(self, event: Event) -> Event:
+        """Another tool's record may give its project only as the namespace spells it."""
+        member = self.member
+        if event.scope != "project" or member is None or event.project in member.projects:
+            return event
+        spelt_alike = (name for name in sorted(member.projects) if segment(name) == segment(event.project or ""))
+        return replace(event, project=next(spelt_alike, event.project))
 
     def _list_again_if_cheaper(self, outlines: Sequence[Outline]) -> None:
         """Entries that an earlier exchange listed cost a call each, and a page of a hundred costs one too."""

@@ -3,7 +3,7 @@
 import contextlib
 import hashlib
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
@@ -29,7 +29,12 @@ _POLL_RANGE = (1, 86_400)
 _LEDGER_FORMAT = 1  # raise it when the ledger's tables or `Outline` change
 _KEY_CHARS = 16
 _STILL_THERE = "Purged text may still be on the hub: it is too new to delete, or IAM denies that. Sync again soon."
-_NO_PROJECTS = "IAM denies listing some projects. Have the policy of `session-memory hub add-member` attached."
+_NO_NOTE = (
+    "Projects may be missing, since the hub has no note of yours yet. "
+    "If this lasts, have its owner run `session-memory hub add-member` with credentials that may write."
+)
+_DENIED = "IAM denies listing {}. Have the policy of `session-memory hub add-member` attached."
+_UNFILTERED = f"AgentCore does not filter by time, so every poll lists everything. Raise {_POLL} to make fewer calls."
 
 
 class AgentCoreRemote:
@@ -45,7 +50,7 @@ class AgentCoreRemote:
         self._names = names
         self._ledger_path = ledger_path
         self._poll_seconds = poll_seconds
-        self._polled_at: float | None = None
+        self._polled_at = 0.0
         self._still_there = 0
 
     @contextlib.contextmanager
@@ -53,7 +58,7 @@ class AgentCoreRemote:
         """Take the ledger, and poll unless this or another process of the workspace has just done so."""
         with open_ledger(self._ledger_path) as self._ledger:
             self._reader = Reader(self._service, self._ledger, self._names)
-            if self._polled_at is None or self._is_due(self._reader.polled_at):
+            if self._is_due(self._reader.polled_at):
                 self._service.retries = 0
                 self._reader.poll()
             self._polled_at = self._reader.polled_at
@@ -107,19 +112,29 @@ class AgentCoreRemote:
         """Send the whole entry as another version, which outdates the stub."""
         return self._writer.outdate([self._signed(event)]) > 0
 
-    def carry_out_purges(self, cleared: Iterable[Event]) -> None:
-        """Send the cleared summaries, and only then delete what was purged or outdated."""
-        self._writer.outdate([self._signed(event) for event in cleared])
+    def carry_out_purges(self, summaries: Sequence[Event]) -> None:
+        """Send the summaries that are cleared further here, and only then delete what was purged or outdated."""
+        if summaries:
+            self._writer.outdate([self._signed(event) for event in summaries])
         self._still_there = erasing.erase(self._service, self._ledger, self._reader.litter, self._writer.may_write)
 
     def has_entry_by(self, id: str, actor: str | None) -> bool:
         """Only this member's own namespace proves an author."""
-        return actor == self._names.actor and self.audience_of(id) == Audience("user", actor)
+        return actor == self._names.actor and self._namespace_of(id) == self._names.own
 
-    def audience_of(self, id: str) -> Audience | None:
-        """Look in the ledger."""
-        outline = self._ledger.entries([id]).get(id)
-        return outline and self._names.audience_of(outline.namespace, outline.project)
+    def may_change(self, event: Event, id: str, held: Event | None) -> bool:
+        """The right to write to a namespace is the right to change what is in it."""
+        names = self._names
+        origin = names.holding(Audience.of(event))
+        target = names.holding(Audience.of(held)) if held else self._namespace_of(id)
+        if origin in (names.own, target) or target is None:
+            return True
+        if event.kind == AMENDMENT_KIND:
+            return id not in event.cites  # it changes nothing but its target
+        if id in event.retracts:
+            return False
+        # A correction may be for more readers than what it corrects.
+        return event.actor == names.actor if target == names.own else origin == names.shared
 
     def report(self) -> dict[str, Any]:
         """Give the time of the last poll, since an exchange in between hears nothing new, and what is outstanding."""
@@ -132,7 +147,10 @@ class AgentCoreRemote:
         report: dict[str, Any] = {name: count for name, count in counts.items() if count}
         report["lastSync"] = times.file_time(self._reader.polled_at).isoformat()
         notices = [_STILL_THERE] if self._still_there else []
-        notices += [_NO_PROJECTS] if self._reader.denied else []
+        if denied := self._reader.denied:
+            notices.append(_DENIED.format(denied[0]) if self._reader.member else _NO_NOTE)
+        if self._reader.is_unfiltered:
+            notices.append(_UNFILTERED)
         if notices:
             report["notice"] = " ".join(notices)
         return report
@@ -140,7 +158,11 @@ class AgentCoreRemote:
     def wait_for_news(self, seconds: float) -> bool:
         """AgentCore sends no word, so this says whether a poll is due."""
         time.sleep(seconds)
-        return self._is_due(self._polled_at or 0)
+        return self._is_due(self._polled_at)
+
+    def _namespace_of(self, id: str) -> str | None:
+        outline = self._ledger.entries([id]).get(id)
+        return outline.namespace if outline else None
 
     def _is_due(self, polled_at: float) -> bool:
         return not 0 <= time.time() - polled_at < self._poll_seconds
@@ -161,7 +183,7 @@ def open_remote(arn: str, workspace: Path, *, listen: bool) -> Iterator[AgentCor
 
 
 def _listed(outline: Outline, oldest: date | None, private: bool) -> Listed:
-    """The same rules as in postgres/remote.py. What another tool put there never was on this machine, so it comes."""
+    """An old change is taken only with its target. Another tool's private record comes unasked, as nothing leaves."""
     links = [*outline.supersedes, *outline.retracts]
     is_private = outline.scope == "user" and not outline.version.is_foreign
     is_recent = oldest is None or outline.day >= oldest.isoformat()
@@ -169,14 +191,15 @@ def _listed(outline: Outline, oldest: date | None, private: bool) -> Listed:
     changes: Sequence[str] = ()
     if is_amendment:
         changes = outline.cites
-    elif is_private and (private or outline.kind == "retraction"):
+    elif private or not is_private or outline.kind == "retraction":
         changes = links
     return Listed(
         id=outline.id,
-        wanted=not is_amendment and (is_recent or bool(links)) and (private or not is_private),
+        wanted=not is_amendment and (is_recent or outline.purged) and (private or not is_private),
         changes=changes,
         successor=outline.successor,
         is_private=is_private,
         is_stub=outline.is_stub,
         is_unchecked=False,
+        purge_marks=outline.purge_marks,
     )

@@ -19,8 +19,9 @@ AT_ONCE = 100  # records in a page or a batch, which is the service's limit
 
 _ARN = re.compile(r"arn:aws[a-z-]*:bedrock-agentcore:[a-z0-9-]+:\d{12}:memory/[A-Za-z][\w-]*", re.ASCII)
 _UPDATED_AT = "x-amz-agentcore-memory-updatedAt"  # which the service sets, and can filter by without an index
-# The waits before further tries of what was throttled. boto3's own few retries would seldom see a long listing through.
+# The waits before further tries of what was throttled, on top of boto3's own few retries.
 _PAUSE_SECONDS = (1, 2)
+_LISTING_PAUSE_SECONDS = (1, 2, 4, 8, 16, 32)  # for a listing that is under way, which would have to start again
 _BUSY = (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.PAYMENT_REQUIRED)  # the second stands for a quota
 _FOR_GOOD = (HTTPStatus.BAD_REQUEST, HTTPStatus.FORBIDDEN)  # of one record in a batch
 _FAILED_LOGINS = (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN)
@@ -34,7 +35,7 @@ _CREDENTIAL_ERRORS = (
 )
 _LONGEST_MESSAGE = 160  # of the service's words, so that our advice still fits into `status`
 _NO_REASON = "it gave no reason"
-_NOTHING_LOST = "Nothing is lost, and the next sync goes on from here."
+_NOTHING_LOST = "Nothing is lost. Sync again later."
 
 
 class DeniedError(AccessError):
@@ -80,10 +81,12 @@ class Service:
 
     Attributes:
         retries: How often a call had to be repeated, since its owner last set this to 0.
+        refuses_filter: Whether the service has refused to filter a listing by time.
     """
 
     def __init__(self, arn: str) -> None:
         self.retries = 0
+        self.refuses_filter = False
         self._arn = checked_arn(arn)
         seconds = hub_seconds()
         config = Config(connect_timeout=seconds, read_timeout=seconds, retries={"mode": "standard"})
@@ -99,15 +102,17 @@ class Service:
     def records(self, namespace: str, *, is_path: bool = False, since: datetime | None = None) -> Iterator[Record]:
         """Give the records of a namespace, or of all under a path, in no order. New ones show only after a while."""
         request: dict[str, Any] = {"namespacePath" if is_path else "namespace": namespace, "maxResults": AT_ONCE}
-        if since:
+        if since and not self.refuses_filter:
             right = {"metadataValue": {"dateTimeValue": since}}
             request["metadataFilters"] = [{"left": {"metadataKey": _UPDATED_AT}, "operator": "AFTER", "right": right}]
         while True:
             try:
-                page = self._call("list_memory_records", **request)
+                pauses = _LISTING_PAUSE_SECONDS if "nextToken" in request else _PAUSE_SECONDS
+                page = self._call("list_memory_records", pauses, **request)
             except _InvalidError:
                 if not request.pop("metadataFilters", None):  # the filter only saves calls
                     raise
+                self.refuses_filter = True
                 continue
             yield from map(_record, page["memoryRecordSummaries"])
             if not page.get("nextToken"):
@@ -161,8 +166,8 @@ class Service:
         for draft in drafts:
             yield from self._create_batch(namespace, [draft])
 
-    def _call(self, operation: str, **request: Any) -> Any:
-        for pause in _PAUSE_SECONDS:
+    def _call(self, operation: str, pauses: Sequence[float] = (), **request: Any) -> Any:
+        for pause in pauses or _PAUSE_SECONDS:
             try:
                 return self._call_once(operation, request)
             except BusyError:
@@ -189,6 +194,14 @@ def checked_arn(arn: str) -> str:
             "such as arn:aws:bedrock-agentcore:us-west-2:123456789012:memory/journal-a1b2c3d4e5."
         )
     return arn.strip()
+
+
+def no_access(namespace: str) -> AccessError:
+    """Return the error for a namespace that every member must be able to list."""
+    return AccessError(
+        f"hub: IAM denies listing {namespace}. Check SESSION_MEMORY_ORG and SESSION_MEMORY_ACTOR, "
+        "and have the policy of `hub add-member` attached."
+    )
 
 
 def _request(name: str, namespace: str, draft: Draft) -> dict[str, Any]:

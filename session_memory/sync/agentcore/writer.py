@@ -6,13 +6,15 @@ from typing import NamedTuple
 
 from session_memory.domain.access import Audience, Member
 from session_memory.domain.amendment import Amendment
-from session_memory.domain.errors import AccessError
 from session_memory.domain.event import Event, targets_of
 from session_memory.sync.agentcore import erasing, mapping
 from session_memory.sync.agentcore.ledger import Ledger
 from session_memory.sync.agentcore.namespaces import Namespaces
 from session_memory.sync.agentcore.outline import Outline
 from session_memory.sync.agentcore.service import DeniedError, Draft, Service
+
+_NOT_TO_ORG = "scope: only an admin may write to org"
+_NOT_TO_PROJECT = "project: only its members may write to it"
 
 
 class _Parcel(NamedTuple):
@@ -41,7 +43,7 @@ class Writer:
         refused = {}
         parcels = []
         for parcel in self._parcels([event for event in events if event.id not in held and event.id not in purged]):
-            if reason := self._objection(parcel.event, held):
+            if reason := self._objection(parcel.event, parcel.outline.namespace, held):
                 refused[parcel.event.id] = reason
             elif not erasing.falls_with(parcel.outline, purged):
                 parcels.append(parcel)
@@ -50,9 +52,10 @@ class Writer:
     def outdate(self, events: Sequence[Event]) -> int:
         """Send those of some entries that outdate the hub's version of them, and count them."""
         held = self._ledger.entries([event.id for event in events])
+        purged = erasing.purged_entries(self._ledger)
         parcels = []
         for parcel in self._parcels([event for event in events if event.id in held]):
-            if parcel.outline.outdates(held[parcel.event.id]) and self.may_write(parcel.outline.namespace):
+            if parcel.outline.outdates(held[parcel.event.id], purged) and self.may_write(parcel.outline.namespace):
                 parcels.append(parcel)
         return len(parcels) - len(self._create(parcels))
 
@@ -63,15 +66,15 @@ class Writer:
             parcels.append(_Parcel(event, Outline.of(event, version, order), drafts))
         return parcels
 
-    def _objection(self, event: Event, held: Mapping[str, Outline]) -> str | None:
+    def _objection(self, event: Event, namespace: str, held: Mapping[str, Outline]) -> str | None:
         """Keep to the rules that PostgreSQL enforces. That stops an agent's mistake, and nobody who means to."""
         member = self._member
         if member is None:
             return None
-        try:
-            member.check_write(Audience("user", member.name) if event.scope == "user" else Audience.of(event))
-        except AccessError as error:
-            return str(error).partition(". ")[0]
+        if member.role == "reader":
+            return "role: a reader may not write"
+        if not self.may_write(namespace):
+            return _NOT_TO_ORG if event.scope == "org" else _NOT_TO_PROJECT
         if member.role == "admin" or event.actor != member.name:  # a team server has checked its own members
             return None
 

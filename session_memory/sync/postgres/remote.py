@@ -2,13 +2,12 @@
 
 import contextlib
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 from typing import Any
 
 import psycopg
 
-from session_memory.domain.access import Audience
 from session_memory.domain.errors import AccessError
 from session_memory.domain.event import Event
 from session_memory.sync.postgres import connection, schema
@@ -122,7 +121,7 @@ class PostgresRemote:
             return False
         return bool(is_filled)
 
-    def carry_out_purges(self, cleared: Iterable[Event]) -> None:
+    def carry_out_purges(self, summaries: Sequence[Event]) -> None:
         """Do nothing, since the hub's trigger did it all when the marker came."""
 
     def has_entry_by(self, id: str, actor: str | None) -> bool:
@@ -130,9 +129,9 @@ class PostgresRemote:
         query = "SELECT FROM session_memory.entries WHERE id = %s AND actor IS NOT DISTINCT FROM %s"
         return bool(self._database.execute(query, [id, actor]).rowcount)
 
-    def audience_of(self, id: str) -> Audience | None:
-        """Return None, since this hub checks links itself."""
-        return None
+    def may_change(self, event: Event, id: str, held: Event | None) -> bool:
+        """Say yes, since this hub takes no link that it has not checked."""
+        return True
 
     def report(self) -> dict[str, Any]:
         """Return nothing, since what this hub has taken is there for all to read."""
