@@ -44,7 +44,7 @@ def shares_found(workspace: Path, questions: list[str]) -> list[float]:
     for question in questions:
         query = vectors.model.query(question)
         closest = np.argpartition(everything @ query, -_TOP)[-_TOP:]
-        candidates = vectors.nearest(query, cache.catalog["first"], CANDIDATES)
+        candidates = vectors.source.nearest(query, cache.catalog["first"], CANDIDATES)
         shares.append(float(np.isin(closest, candidates).mean()))
     cache.close()
     return shares

@@ -25,12 +25,13 @@ from session_memory.domain import times
 from session_memory.domain.errors import SessionMemoryError
 from session_memory.domain.results import Progress
 from session_memory.search import remote_model
+from session_memory.search.built_in import BuiltInVectors
 from session_memory.search.errand import Errand
 from session_memory.search.model import Model, ModelSource
 from session_memory.search.passages import Text, baseline, embed
 from session_memory.search.periods import named_period
 from session_memory.search.remote_model import RemoteModel
-from session_memory.search.vectors import Vectors
+from session_memory.search.vectors import Vectors, VectorSource
 from session_memory.system.endpoint import EndpointError
 
 _NEW_CHARS = 20_000  # how much new text is embedded for a call, before the rest is left to the background
@@ -50,7 +51,10 @@ class Embedder:
 
     `has_background` says that some thread calls `embed_some`.
 
-    Hold the catalog's lock for `vectors`, `opened`, `backlog` and `close`. Hold no lock for the rest.
+    Hold the catalog's lock for `vectors`, `worth_saving`, `backlog` and `close`. Hold no lock for the rest.
+
+    Attributes:
+        built_in: The vectors that are kept in the cache folder, once anything has needed vectors.
     """
 
     def __init__(
@@ -70,6 +74,7 @@ class Embedder:
         self._models = models
         self._refresh = refresh
         self._vectors: Vectors | None = None
+        self.built_in: BuiltInVectors | None = None
         self._is_closed = False
         self._new_rows: Rows = np.zeros(0, np.intp)  # those that go before the backlog, newest first
         self._taken: set[int] = set()  # the new rows that some call is embedding just now
@@ -92,10 +97,11 @@ class Embedder:
             self._follow(vectors)
         return self._vectors
 
-    @property
-    def opened(self) -> Vectors | None:
-        """The vectors, if anything has needed them so far."""
-        return self._vectors
+    def worth_saving(self, least: int) -> BuiltInVectors | None:
+        """Return the built-in vectors if `least` rows are unsaved, and no fewer than the backlog still has."""
+        if not self._vectors or not self.built_in or self.built_in.unsaved < least:
+            return None
+        return self.built_in if self.built_in.unsaved >= len(self._vectors.missing()) else None
 
     def backlog(self) -> int:
         """Count the rows that search by meaning does not cover yet, but for those that are a moment away."""
@@ -172,8 +178,9 @@ class Embedder:
     def close(self) -> None:
         """Let go of the vectors. An errand ends with the texts that it is sending, and stores nothing more."""
         self._is_closed = True
-        if self._vectors:
-            self._vectors.cache.close()
+        if self.built_in:
+            self.built_in.cache.close()
+        self.built_in = None
         self._vectors = None
 
     def _embed_here(self, own: str | None) -> None:
@@ -218,9 +225,13 @@ class Embedder:
             typical = baseline(model)
             with self._lock:
                 if self._vectors is None and not self._is_closed:
-                    self._vectors = Vectors(self._folder, self._catalog, model, typical, self._models.sideline)
+                    self._vectors = Vectors(self._catalog, model, typical, self._source(model, len(typical)))
                     self._follow(self._vectors)
         return self._vectors
+
+    def _source(self, model: Model, dimensions: int) -> VectorSource:
+        self.built_in = BuiltInVectors(self._folder, self._catalog, model, dimensions, self._models.sideline)
+        return self.built_in
 
     def _follow(self, vectors: Vectors) -> None:
         """Take in the catalog's new rows, and keep the newest few that lack a vector in `_new_rows`."""
@@ -305,7 +316,7 @@ class Embedder:
             except OSError as error:
                 _log.debug("The backlog is embedded with no regard for other processes: %s", error)
             with self._lock:
-                lacking = rows[:0] if self._is_closed else vectors.load(rows)
+                lacking = rows[:0] if self._is_closed else vectors.source.load(rows)
             if has_turn:
                 self._embed(vectors, lacking)
 
@@ -321,7 +332,7 @@ class Embedder:
             with self._lock:
                 # The user may have stopped sharing captured text since these rows were picked.
                 batch = vectors.permitted(rows[start : start + remote_model.BATCH])
-                batch = batch[:0] if self._is_closed else vectors.load(batch)
+                batch = batch[:0] if self._is_closed else vectors.source.load(batch)
             texts = self._texts(vectors, batch)
             if not texts:
                 continue
@@ -346,8 +357,7 @@ class Embedder:
             rows = rows[self._catalog["alive"][rows]]
             keys = self._catalog["meaning"][rows].tolist()
             accepted = {key: embedded[key] for key in keys if embedded[key]}
-            vectors.cache.put(accepted)
-            vectors.add(rows, accepted)
+            vectors.source.keep(rows, accepted)
             vectors.refuse([row for row, key in zip(rows.tolist(), keys, strict=True) if key not in accepted])
 
     def _warn_of_refused(self, vectors: Vectors) -> None:

@@ -78,7 +78,7 @@ class SearchIndex:
         if not vectors:
             return {}
         wanted = np.array(rows, np.intp)
-        embedded = wanted[vectors.embedded(wanted)]
+        embedded = wanted[vectors.source.at_hand(wanted)]
         records = talk.is_record(self._catalog, seen)
         directions = vectors.directions(embedded, vectors.centre(records))
         return dict(zip(embedded.tolist(), directions, strict=True))

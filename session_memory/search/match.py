@@ -91,7 +91,7 @@ class Match:
         for group in groups:
             found.append(signals.highest(self.words.scores, group, most))
             if search.vectors and self.vector is not None:
-                found.append(search.vectors.nearest(self.vector, group & search.readable, most))
+                found.append(search.vectors.source.nearest(self.vector, group & search.readable, most))
         return distinct(np.concatenate(found))
 
 

@@ -68,7 +68,7 @@ class PassageTable:
         self._move_origin_if_due()
         return {name: self._table[name][passages] for name in ("vector", "scale", *self._sign_columns)}
 
-    def unit_vectors(self, passages: Rows | slice) -> Vector:
+    def unit_vectors(self, passages: NDArray[np.integer[Any]] | slice) -> Vector:
         """Return the vectors of some passages."""
         vectors: Vector = self._table["vector"][passages].astype(np.float32)
         vectors *= self._table["scale"][passages, None]

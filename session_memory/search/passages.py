@@ -54,7 +54,7 @@ def passages(text: str) -> list[str]:
 
 
 def embed(model: Model, texts: Sequence[Text]) -> list[bytes]:
-    """Return for each text the vectors of its passages and then of its cues, as `Vectors.add` and the cache take them.
+    """Return for each text the vectors of its passages and then of its cues, as a `VectorSource` takes them.
 
     A passage that the model refuses is left out, so a text may get no bytes at all.
     """

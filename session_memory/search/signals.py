@@ -83,7 +83,7 @@ class Search:
         """Tell for each of these rows whether the model has read it."""
         if self.vectors is None:
             return np.zeros(len(rows), bool)
-        return self.vectors.embedded(rows) & self.readable[rows]
+        return self.vectors.source.at_hand(rows) & self.readable[rows]
 
     def in_own_project(self, rows: Rows) -> Mask:
         """Tell for each of these rows whether it belongs to the caller's project."""

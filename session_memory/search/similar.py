@@ -66,4 +66,5 @@ def _candidates(search: Search, row: int, coverage: Scores, among: Mask) -> Rows
     if not search.vectors or not search.has_meaning(itself).all():
         return rows
     vector = search.vectors.of(itself)[0]
-    return distinct(np.append(rows, search.vectors.nearest(vector, among & search.readable, _CANDIDATES_BY_MEANING)))
+    nearest = search.vectors.source.nearest(vector, among & search.readable, _CANDIDATES_BY_MEANING)
+    return distinct(np.append(rows, nearest))

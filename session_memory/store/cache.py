@@ -21,9 +21,9 @@ from session_memory.journal.workspace import Workspace
 from session_memory.search.model import ModelSource
 
 if TYPE_CHECKING:
+    from session_memory.search.built_in import BuiltInVectors
     from session_memory.search.embedder import Embedder
     from session_memory.search.index import SearchIndex
-    from session_memory.search.vectors import Vectors
 
 _WORTH_SAVING = 500  # rows; fewer are read again faster than they are saved
 _WORDS_WORTH_KEEPING = 2_000  # rows whose words are only in memory; a query would wait long for more to be read again
@@ -219,8 +219,8 @@ class Cache:
                 self.refresh()
             return self.search.embedder
 
-    def _vectors(self) -> "Vectors | None":
-        return self._search.embedder.opened if self._search else None
+    def _vectors(self) -> "BuiltInVectors | None":
+        return self._search.embedder.built_in if self._search else None
 
     def _snapshots(self) -> list[MappedFile]:
         vectors = self._vectors()
@@ -241,12 +241,9 @@ class Cache:
     def _unsaved_words(self) -> int:
         return self._search.unsaved_words() if self._search else 0
 
-    def _vectors_to_save(self) -> "Vectors | None":
+    def _vectors_to_save(self) -> "BuiltInVectors | None":
         """While a large backlog is worked off, they are saved only each time that half of it is done."""
-        vectors = self._vectors()
-        if vectors and vectors.unsaved >= _WORTH_SAVING and vectors.unsaved >= len(vectors.missing()):
-            return vectors
-        return None
+        return self._search.embedder.worth_saving(_WORTH_SAVING) if self._search else None
 
     def _save_catalog(self, always: bool) -> None:
         with self.lock:
