@@ -87,13 +87,16 @@ def _answers(hit: dict[str, Any], journal: Journal, wanted: set[str], question: 
 @click.option("--cues", is_flag=True, help="Record each event with its cues.")
 @click.option("--link", is_flag=True, help="Link the replaced events that `similar` shows.")
 @click.option("--model", help="A value for SESSION_MEMORY_EMBEDDINGS, such as off.")
-def main(data_folder: Path, only: Sequence[str], cues: bool, link: bool, model: str | None) -> None:
+@click.option("--qdrant", is_flag=True, help="Keep the vectors in Qdrant's local mode, in a scratch folder.")
+def main(data_folder: Path, only: Sequence[str], cues: bool, link: bool, model: str | None, qdrant: bool) -> None:
     families: dict[str, Samples] = defaultdict(lambda: defaultdict(list))
     for data in read_sets(data_folder):
         if only and not data.name.startswith(tuple(only)):
             continue
         samples = families[data.family]
         with scratch(**({"SESSION_MEMORY_EMBEDDINGS": model} if model else {})) as place:
+            if qdrant:
+                place.env["SESSION_MEMORY_QDRANT"] = str(place.home / "qdrant")
             place.configure(retentionDays=0)
             place.run("index")  # fetches the model, which a call would not wait for
             client = place.serve()

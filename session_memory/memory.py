@@ -4,13 +4,13 @@ import copy
 import logging
 import os
 import weakref
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from datetime import date, timedelta
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from session_memory.domain import arguments, limits, times
 from session_memory.domain.access import Member
@@ -32,6 +32,7 @@ from session_memory.store import (
     updating,
     user_erasure,
 )
+from session_memory.store.cache import STORE_SECONDS_OF_QUERY, STORE_SECONDS_OF_RECORD
 from session_memory.store.caller import Caller, ClientSession, Sessions
 from session_memory.store.merging import Merged
 from session_memory.store.standpoint import Standpoint
@@ -45,6 +46,7 @@ from session_memory.system.settings import find_workspace, setting
 Names = str | Sequence[str] | None  # a list, or one string with commas
 Paths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]] | None  # one path, or a list
 Moment = str | date | None  # a date or datetime, or text such as "2026-03-15", "yesterday" or "7d"
+_Result = TypeVar("_Result")
 
 # The defaults, which the tools' descriptions and the docs state too.
 _QUERY_LIMIT = 10
@@ -260,10 +262,13 @@ class Memory:
         favoured = self._caller().project
         if mode == "auto":
             self._store.cache.prepare_query(text)
-        with self.view() as view:
+
+        def search(view: View) -> Page[Hit]:
             return view.with_users().search(
                 text, wanted, limit=limit, offset=offset, mode=mode, project=favoured, min_score=min_score
             )
+
+        return self.with_vectors(search, seconds=STORE_SECONDS_OF_QUERY)
 
     def recent(
         self, hours: float | None = None, *, limit: int | None = None, project: str | None = None
@@ -308,8 +313,11 @@ class Memory:
                     told = briefing.briefing(view, age, limit, "", projects, self._client_session)
                     return replace(told, is_partial=True)
         self._store.cache.prepare_query(text)
-        with self.view() as view:
+
+        def tell(view: View) -> Briefing:
             return briefing.briefing(view, age, limit, text, projects, self._client_session)
+
+        return self.with_vectors(tell, seconds=STORE_SECONDS_OF_QUERY)
 
     def similar(self, event: Event, *, refresh: bool = True) -> list[Hit]:
         """Return up to three earlier, current events on the same subject, which this one may replace.
@@ -317,8 +325,9 @@ class Memory:
         Right after `record`, `refresh=False` spares another look at the files.
         """
         self._store.cache.prepare_similar(event)
-        with self.view(refresh=refresh) as view:
-            return view.similar(event, _SIMILAR_LIMIT)
+        return self.with_vectors(
+            lambda view: view.similar(event, _SIMILAR_LIMIT), refresh=refresh, seconds=STORE_SECONDS_OF_RECORD
+        )
 
     def read(self, ids: Names) -> list[Event]:
         """Return events by id, also superseded ones. An id that is unknown or forgotten gives nothing."""
@@ -380,23 +389,26 @@ class Memory:
         """Erase events for good, with all that was derived from them. Git history and backups are not touched.
 
         It returns the files that may still hold their text, such as another agent's log, which is never written.
+        The list ends with "Qdrant" if their vectors are there and cannot be deleted until it answers again.
         """
         self._check_owner("purge: only the workspace's owner may erase text. Use forget.")
         wanted = forgetting.required_ids(ids)
         with self._transaction() as transaction:
-            return forgetting.purge(transaction, wanted)
+            remaining = forgetting.purge(transaction, wanted)
+        return remaining + transaction.unreached
 
     def erase_user(self, name: str) -> list[str]:
         """Erase a user's events, topics and name for good. Git history, exports and backups are not touched.
 
-        It returns the files that may still hold some of that, such as an editor's backup. If it was cut short, call it
-        again. The name can be used afresh afterwards.
+        It returns the files that may still hold some of that, such as an editor's backup, and "Qdrant" as `purge`
+        does. If it was cut short, call it again. The name can be used afresh afterwards.
         """
         self._check_owner("erase_user: only the workspace's owner may erase a user.")
         user = Member.for_user(name)
         self._sessions.end(user)
         with self._transaction() as transaction:
-            return user_erasure.erase_user(transaction, user.name)
+            remaining = user_erasure.erase_user(transaction, user.name)
+        return remaining + transaction.unreached
 
     def save_session(
         self,
@@ -537,6 +549,17 @@ class Memory:
         last call found them.
         """
         return self._store.view(self._member, refresh=refresh, captured_in=self._captured_in)
+
+    def with_vectors(
+        self, read: Callable[[View], _Result], *, refresh: bool = True, seconds: float | None = None
+    ) -> _Result:
+        """Return what a function reads through a `View` by meaning. It is not part of the library's promise.
+
+        With Qdrant, the function is run several times, so it must change nothing. `seconds` limits the wait for that.
+        """
+        return self._store.with_vectors(
+            read, self._member, refresh=refresh, captured_in=self._captured_in, seconds=seconds
+        )
 
     def start_serving(self) -> None:
         """Prune, and keep the views current even before any write. It is not part of the library's promise."""

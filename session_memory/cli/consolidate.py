@@ -36,8 +36,7 @@ def consolidate_command(place: Place, dry_run: bool, no_model: bool, batches: in
     with place.open() as memory:
         method = chosen_method(use_model=not no_model)
         result = consolidate(memory, method, dry_run=dry_run, most=batches)
-        with memory.view() as view:
-            stale = [] if method.reviews else stale_pairs(view, fresh=result.entries)
+        stale = [] if method.reviews else memory.with_vectors(lambda view: stale_pairs(view, fresh=result.entries))
         # A pasted command must reach the same workspace.
         workspace = memory.workspace if place.given_workspace or place.config else None
     if as_json:

@@ -14,6 +14,7 @@ from session_memory.store.forgetting import checked_reason, required_ids
 from session_memory.store.selection import Selection
 from session_memory.tools import forget
 
+_STORE = "Qdrant"  # as a purge names it, after the files
 _OUR_PLACES = (
     *("memories/", "conversations/", "captured/", "learned/", "projects/", "pruned/", "topics/"),
     *("MEMORY.md", "RECENT_EVENTS.md"),
@@ -87,7 +88,7 @@ def purge_command(place: Place, ids: tuple[str, ...], yes: bool, dry_run: bool, 
             return
         with memory.transaction() as transaction:
             remaining = bulk.purge(transaction, preview.ids, chosen.batch)
-    _print_purged(count, preview.ids, remaining, as_json=as_json)
+    _print_purged(count, preview.ids, remaining + transaction.unreached, as_json=as_json)
 
 
 def _filters(ids: Sequence[str], options: dict[str, Any]) -> dict[str, Any]:
@@ -108,7 +109,10 @@ def _print_purged(what: str, ids: Sequence[str], remaining: list[str], *, as_jso
         return
     echo(f"Purged {what}. Git history and backups are untouched.")
     for name in remaining:
-        echo(f"The text may still be in {name}: {_why_it_remains(name)}.")
+        if name == _STORE:
+            echo(f"{name} could not be reached, and still has the vectors. Run `session-memory index` once it can.")
+        else:
+            echo(f"The text may still be in {name}: {_why_it_remains(name)}.")
 
 
 def _why_it_remains(name: str) -> str:

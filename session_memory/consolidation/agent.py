@@ -30,7 +30,7 @@ def consolidation_prompt(memory: Memory) -> str:
     with memory.view() as view:
         wanted = waiting(memory.workspace, view, ["event"])
         total = view.count(wanted)
-        events, pairs = _most_important(view, wanted)
+    events, pairs = memory.with_vectors(lambda view: _most_important(view, wanted))
     if not events:
         return "No events are waiting to be consolidated. Say so."
     # Only the owner's view tells what was restored or had its cues removed. It narrows the caller's, and adds nothing.

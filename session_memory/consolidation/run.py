@@ -12,6 +12,7 @@ from session_memory.consolidation.result import RunResult
 from session_memory.domain import times
 from session_memory.domain.errors import SessionMemoryError
 from session_memory.memory import Memory
+from session_memory.store.view import View
 from session_memory.system import reports
 from session_memory.system.settings import cache_folder
 
@@ -63,13 +64,10 @@ class _Run:
 
     def file_waiting(self) -> None:
         """Take the entries that no run has seen."""
-        workspace = self._memory.workspace
         for kind in self._method.kinds:
             while len(self.result.errors) < _MOST_FAILURES and self._batches != self._most:
                 self._memory.embed_new()
-                with self._memory.view() as view:
-                    wanted = waiting(workspace, view, [kind], skip=self._done())
-                    batch = next_batch(workspace, view, wanted, self._method)
+                batch = self._next_batch(kind)
                 if batch is None:
                     break
                 self._take(batch)
@@ -83,8 +81,7 @@ class _Run:
             ids = uncued_ids(workspace, view, self._done(), _CATCH_UP_EVENTS)
         for _ in range(_CATCH_UP_BATCHES):
             done = self._done()
-            with self._memory.view() as view:
-                batch = next_review(workspace, view, [id for id in ids if id not in done], self._method)
+            batch = self._next_review([id for id in ids if id not in done], self._method)
             if batch is None:
                 return
             self._take(batch)
@@ -98,8 +95,7 @@ class _Run:
             ids = [id for id in tidying.moved_ids(view) if id not in self.result.superseded]
         refiled: set[str] = set()
         while True:
-            with self._memory.view() as view:
-                batch = next_review(self._memory.workspace, view, [id for id in ids if id not in refiled], method)
+            batch = self._next_review([id for id in ids if id not in refiled], method)
             if batch is None:
                 return refiled
             try:
@@ -108,6 +104,18 @@ class _Run:
                 self.result.errors.append(str(error))
                 return refiled
             refiled.update(event.id for event in batch.events)
+
+    def _next_batch(self, kind: str) -> Batch | None:
+        workspace = self._memory.workspace
+
+        def gather(view: View) -> Batch | None:
+            wanted = waiting(workspace, view, [kind], skip=self._done())
+            return next_batch(workspace, view, wanted, self._method)
+
+        return self._memory.with_vectors(gather)
+
+    def _next_review(self, ids: list[str], method: Method) -> Batch | None:
+        return self._memory.with_vectors(lambda view: next_review(self._memory.workspace, view, ids, method))
 
     def _done(self) -> set[str]:
         """In a dry run, the events that it would have superseded are still current."""

@@ -17,7 +17,7 @@ from session_memory.search.sideline import Sideline
 from session_memory.search.vector_cache import VectorCache
 from session_memory.search.vectors import Located, recalled_rows
 
-SNAPSHOT_SUFFIX = ".1.map"  # raise the number when the file's tables change
+_SNAPSHOT_SUFFIX = ".1.map"  # raise the number when the file's tables change
 _LOADED_AT_ONCE = 5_000  # rows, which bounds the memory that a large journal needs
 
 _log = logging.getLogger(__name__)
@@ -58,7 +58,7 @@ class BuiltInVectors:
         only_captured: bool = False,
     ) -> None:
         self.cache = VectorCache.of_model(folder, model.key)
-        self._path = self.cache.path.with_suffix(f".captured{SNAPSHOT_SUFFIX}" if only_captured else SNAPSHOT_SUFFIX)
+        self._path = self.cache.path.with_suffix(f".captured{_SNAPSHOT_SUFFIX}" if only_captured else _SNAPSHOT_SUFFIX)
         self.snapshot = MappedFile(self._path)
         self.unsaved = 0
         self._catalog = catalog
@@ -118,6 +118,27 @@ class BuiltInVectors:
         owners = self._owners["row"]
         usable = np.append(allowed, False).take(owners)  # `NO_ROW` picks the last
         return distinct(owners[self._passages.nearest(query, usable, most, self._sideline)])
+
+    def packed(self, rows: Rows) -> list[bytes]:
+        """Return each row's vectors as they were kept, or no bytes if it has none."""
+        return list(map(self._passages.packed, self._rows["first"][rows].tolist(), self._rows["count"][rows].tolist()))
+
+    def cached(self, rows: Rows) -> dict[int, bytes]:
+        """Return what the cache has for any rows, by the key `meaning`, without taking it in."""
+        if not self.cache.path.exists():
+            return {}
+        keys = self._catalog["meaning"][rows].tolist()
+        return dict(zip(keys, self._blobs_for(rows, self.cache.get(keys)), strict=True))
+
+    def drop_uncaptured(self) -> None:
+        """Delete from the disk the vectors of all but the captured rows, once an external store has them."""
+        self.cache.path.with_suffix(_SNAPSHOT_SUFFIX).unlink(missing_ok=True)
+        captured = self._catalog["meaning"][self._catalog["captured"] & self._catalog["alive"]]
+        if len(captured):
+            self.cache.keep_only(set(captured.tolist()))
+        else:
+            self.cache.close()
+            self.cache.path.unlink(missing_ok=True)
 
     def pack(self) -> Packed:
         """Copy what a snapshot needs: the live rows' passages, and for each of those rows its key."""

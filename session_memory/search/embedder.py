@@ -14,6 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import chain
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import filelock
 import numpy as np
@@ -27,12 +28,17 @@ from session_memory.domain.results import Progress
 from session_memory.search import remote_model
 from session_memory.search.built_in import BuiltInVectors
 from session_memory.search.errand import Errand
+from session_memory.search.external.protocol import Collection, VectorStoreError
 from session_memory.search.model import Model, ModelSource
 from session_memory.search.passages import Text, baseline, embed
 from session_memory.search.periods import named_period
 from session_memory.search.remote_model import RemoteModel
 from session_memory.search.vectors import Vectors, VectorSource
 from session_memory.system.endpoint import EndpointError
+
+if TYPE_CHECKING:
+    from session_memory.search.external.parts import External
+    from session_memory.search.external.uploader import Uploader
 
 _NEW_CHARS = 20_000  # how much new text is embedded for a call, before the rest is left to the background
 _CHARS_PER_RUN = 50  # running the model at all costs about as much as this much text
@@ -49,7 +55,8 @@ _log = logging.getLogger(__name__)
 class Embedder:
     """Keeps the vectors in step with the catalog, which `refresh` brings up to date.
 
-    `has_background` says that some thread calls `embed_some`.
+    `has_background` says that some thread calls `embed_some`. With an `external` store, only what that lacks is
+    embedded, and nothing while it is down.
 
     Hold the catalog's lock for `vectors`, `worth_saving`, `backlog` and `close`. Hold no lock for the rest.
 
@@ -66,7 +73,10 @@ class Embedder:
         refresh: Callable[[], None],
         *,
         has_background: bool,
+        external: "External | None",
     ) -> None:
+        self._external = external
+        self._uploader: Uploader | None = None
         self._has_background = has_background
         self._folder = folder
         self._catalog = catalog
@@ -114,6 +124,7 @@ class Embedder:
 
     def embed_new(self, seconds: float, own: str | None) -> None:
         """Embed the new rows, and the entry with the id `own`. An endpoint is given `seconds` for that."""
+        self._check_store()
         if self._models.remote():
             self._wait_for_new(seconds, time.monotonic())
         else:
@@ -129,8 +140,10 @@ class Embedder:
         if not model:
             self._models.get()
             self._models.begin(subject, query=True)
+            self._check_store()
             self._embed_here(None)
             return
+        self._check_store()
         with self._lock:
             self._start_on_new_rows(model)
         try:
@@ -142,6 +155,11 @@ class Embedder:
 
     def embed_some(self) -> bool:
         """Embed a little of the backlog, newest first, and say whether to go on at once."""
+        if self._external and self._external.link.is_paused:
+            return False
+        if self._uploader and self._uploader.has_questions():
+            self._check_store()
+            return True
         with self._lock:
             vectors = self._vectors
             if vectors is None or not len(vectors.missing()) or not self._models.get():
@@ -150,11 +168,15 @@ class Embedder:
             return self._send_some(vectors, vectors.model)
         with self._lock:
             rows = self._next_of_backlog(vectors, list(self._taken))
-        self._embed_in_turn(vectors, rows)
+        with contextlib.suppress(VectorStoreError):
+            self._embed_in_turn(vectors, rows)
         return len(rows) > 0
 
     def embed_all(self, progress: Progress) -> None:
-        """Embed the whole backlog, with a local model on all cores. Raises `EndpointError` if an endpoint gives out."""
+        """Embed the whole backlog, with a local model on all cores.
+
+        Raises `EndpointError` or `VectorStoreError` if an endpoint or the store gives out on the way.
+        """
         model = self._models.get()
         if not model:
             return
@@ -163,9 +185,9 @@ class Embedder:
         except EndpointError as error:
             self._models.pause(error)
             return
+        if not vectors or not self._check_whole_store(vectors):
+            return
         with self._lock:
-            if not vectors:
-                return
             self._follow(vectors)
             rows = self._catalog.in_order(np.append(vectors.missing(), vectors.refused()))[::-1]
         with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as pool:
@@ -174,6 +196,9 @@ class Embedder:
                 self._embed(vectors, some, pool.map)
                 progress("Meaning", start + len(some), len(rows))
         self._warn_of_refused(vectors)
+        with self._lock:
+            if self._external and self.built_in:
+                self.built_in.drop_uncaptured()
 
     def close(self) -> None:
         """Let go of the vectors. An errand ends with the texts that it is sending, and stores nothing more."""
@@ -181,7 +206,33 @@ class Embedder:
         if self.built_in:
             self.built_in.cache.close()
         self.built_in = None
+        self._uploader = None
         self._vectors = None
+
+    def _check_store(self) -> None:
+        """Find out whether an external store is up and what it holds, before anything is embedded for it."""
+        if not self._external:
+            return
+        self._models.get()
+        with self._lock:
+            self.vectors()
+            uploader = self._uploader
+        if uploader:
+            with contextlib.suppress(VectorStoreError):  # the link keeps the reason, for the reply's warnings
+                uploader.check()
+            with self._lock:
+                self.vectors()  # which takes in the rows that it has lost
+
+    def _check_whole_store(self, vectors: Vectors) -> bool:
+        """Ask an external store about every row, and say whether embedding can begin."""
+        with self._lock:
+            self._follow(vectors)
+        try:
+            if self._uploader:
+                self._uploader.check_all()
+        except VectorStoreError:  # as above
+            return False
+        return True
 
     def _embed_here(self, own: str | None) -> None:
         """Run a local model on the new rows that no other call is at, and in any case on the entry `own`."""
@@ -200,6 +251,8 @@ class Embedder:
         try:
             if taken:
                 self._embed(vectors, np.array(sorted(taken)))
+        except VectorStoreError as error:
+            _log.debug("New entries stay in the backlog. %s", error)
         finally:
             with self._lock:
                 self._taken -= taken
@@ -230,8 +283,19 @@ class Embedder:
         return self._vectors
 
     def _source(self, model: Model, dimensions: int) -> VectorSource:
-        self.built_in = BuiltInVectors(self._folder, self._catalog, model, dimensions, self._models.sideline)
-        return self.built_in
+        external = self._external
+        self.built_in = BuiltInVectors(
+            self._folder, self._catalog, model, dimensions, self._models.sideline, only_captured=external is not None
+        )
+        if not external:
+            return self.built_in
+        # Only those who have set a store pay for loading these.
+        from session_memory.search.external.uploader import Uploader  # noqa: PLC0415
+        from session_memory.search.external.vectors import ExternalVectors  # noqa: PLC0415
+
+        source = ExternalVectors(external, self._catalog, Collection(model.key, dimensions), self.built_in)
+        self._uploader = Uploader(external, source, self._catalog, self._lock)
+        return source
 
     def _follow(self, vectors: Vectors) -> None:
         """Take in the catalog's new rows, and keep the newest few that lack a vector in `_new_rows`."""
@@ -245,7 +309,10 @@ class Embedder:
         self._new_rows = newest[cost_before < _NEW_CHARS]
 
     def _send_new_rows(self, model: RemoteModel) -> None:
+        is_first = self._vectors is None
         vectors = self._open(model)
+        if is_first:  # the call that is waiting could not, since a collection needs the size of the model's vectors
+            self._check_store()
         with self._lock:
             if not vectors:
                 return
@@ -301,7 +368,7 @@ class Embedder:
             except EndpointError as error:
                 self._models.pause(error)
             except (SessionMemoryError, OSError) as error:  # the next call reports it
-                _log.debug("The journal could not be read, so new vectors were dropped: %s", error)
+                _log.debug("The journal or the store failed, so new vectors were dropped: %s", error)
 
         return Errand("embedding", run)
 
@@ -321,6 +388,9 @@ class Embedder:
                 self._embed(vectors, lacking)
 
     def _embed(self, vectors: Vectors, rows: Rows, run_each: Callable[..., Iterable[list[bytes]]] = map) -> None:
+        uploader = self._uploader
+        if uploader:
+            rows = uploader.lacking(rows)
         if not isinstance(vectors.model, RemoteModel):
             texts = self._texts(vectors, rows)
             singles = [[text] for text in texts.values()]
@@ -359,6 +429,9 @@ class Embedder:
             accepted = {key: embedded[key] for key in keys if embedded[key]}
             vectors.source.keep(rows, accepted)
             vectors.refuse([row for row, key in zip(rows.tolist(), keys, strict=True) if key not in accepted])
+            uploader = self._uploader
+        if uploader:
+            uploader.send(rows, accepted)
 
     def _warn_of_refused(self, vectors: Vectors) -> None:
         with self._lock:

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -22,7 +23,11 @@ from session_memory.search.similar import similar
 from session_memory.search.vector_cache import VectorCache
 from session_memory.search.vectors import Vectors
 from session_memory.search.words import Words, commit, erase_dead
+from session_memory.system import capture
 from session_memory.system.model_files import ModelError
+
+if TYPE_CHECKING:
+    from session_memory.search.external.parts import External
 
 # The background takes small steps, so that closing never waits long.
 _BACKGROUND_WORDS = 2_000
@@ -32,6 +37,7 @@ class SearchIndex:
     """Finds and orders rows. Hold the catalog's lock for every call but those that say they take it themselves.
 
     No call uses the network. What an endpoint has not sent by then, through `embedder`, is found by words alone.
+    With an `external` store, call `rank`, `similar` and `directions` inside its `read`.
 
     Attributes:
         embedder: Gives the rows their vectors.
@@ -46,8 +52,12 @@ class SearchIndex:
         refresh: Callable[[], None],
         *,
         has_background: bool,
+        external: "External | None",
     ) -> None:
-        self.embedder = Embedder(folder, catalog, lock, models, refresh, has_background=has_background)
+        self.embedder = Embedder(
+            folder, catalog, lock, models, refresh, has_background=has_background, external=external
+        )
+        self._external = external
         self._folder = folder
         self._catalog = catalog
         self._lock = lock
@@ -58,7 +68,7 @@ class SearchIndex:
         self, text: str, seen: Mask, allowed: Mask, *, mode: str, project: str | None, depth: int, chains: Chains | None
     ) -> Ranking:
         """Order the `allowed` rows for a query. `Search`, in signals.py, explains the arguments."""
-        vectors = self.vectors() if mode == "auto" else None
+        vectors = self._usable_vectors() if mode == "auto" else None
         search = Search(self._catalog, self.words(), vectors, seen, allowed, mode, project, depth, chains)
         try:
             return ranking.rank(search, text)
@@ -68,13 +78,15 @@ class SearchIndex:
 
     def similar(self, row: int, seen: Mask, allowed: Mask, most: int) -> tuple[Rows, Scores]:
         """Find up to `most` allowed rows that this one may replace or finish."""
-        vectors = self.vectors()
+        # The row's vector would be sent to the store as the query.
+        must_stay_here = self._external and self._catalog["captured"][row] and not capture.is_shared()
+        vectors = None if must_stay_here else self._usable_vectors()
         search = Search(self._catalog, self.words(), vectors, seen, allowed, depth=most)
         return similar(talk.of_records(search), row)
 
     def directions(self, rows: list[int], seen: Mask) -> dict[int, Vector]:
         """Return unit vectors for those rows that are embedded, less what the `seen` records have in common."""
-        vectors = self.vectors()
+        vectors = self._usable_vectors()
         if not vectors:
             return {}
         wanted = np.array(rows, np.intp)
@@ -135,6 +147,9 @@ class SearchIndex:
         """Close the word index and let go of the vectors."""
         self._close_words()
         self.embedder.close()
+
+    def _usable_vectors(self) -> Vectors | None:
+        return None if self._external and self._external.link.problem else self.vectors()
 
     def _close_words(self) -> None:
         if self._words:

@@ -68,6 +68,10 @@ class PassageTable:
         self._move_origin_if_due()
         return {name: self._table[name][passages] for name in ("vector", "scale", *self._sign_columns)}
 
+    def packed(self, first: int, count: int) -> bytes:
+        """Return a run of passages as `append` took them."""
+        return self._table["vector"][first : first + count].tobytes()
+
     def unit_vectors(self, passages: NDArray[np.integer[Any]] | slice) -> Vector:
         """Return the vectors of some passages."""
         vectors: Vector = self._table["vector"][passages].astype(np.float32)

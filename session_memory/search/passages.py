@@ -64,7 +64,7 @@ def embed(model: Model, texts: Sequence[Text]) -> list[bytes]:
     start = 0
     for text, split in zip(texts, split_texts, strict=True):
         own = vectors[start : start + len(split)]
-        blobs.append(_packed_with_cues(own[:-1], own[-1:]) if text.cues else _packed(own))
+        blobs.append(_packed_with_cues(own[:-1], own[-1:]) if text.cues else packed(own))
         start += len(split)
     return blobs
 
@@ -75,7 +75,8 @@ def baseline(model: Model) -> Vector:
     return mean
 
 
-def _packed(vectors: Vector) -> bytes:
+def packed(vectors: Vector) -> bytes:
+    """Return the bytes of those vectors that are not all zeros. How long a vector is makes no difference."""
     accepted = vectors[vectors.any(axis=1)]
     # A byte a dimension takes a quarter of the memory, with no loss that ranking shows.
     largest = np.abs(accepted).max(axis=1, keepdims=True)
@@ -88,4 +89,4 @@ def _packed_with_cues(content: Vector, cues: Vector) -> bytes:
     accepted = content[content.any(axis=1)]
     if not len(accepted):
         return b""
-    return _packed(accepted) + _packed(cues if cues.any() else accepted[:1])
+    return packed(accepted) + packed(cues if cues.any() else accepted[:1])

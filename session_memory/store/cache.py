@@ -5,13 +5,14 @@ import copy
 import logging
 import os
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import filelock
 
 from session_memory.catalog import newest_days, snapshot
+from session_memory.catalog.catalog import Catalog
 from session_memory.catalog.columns import cue_text
 from session_memory.catalog.mapped import MappedFile
 from session_memory.domain.event import Event
@@ -19,10 +20,12 @@ from session_memory.domain.results import Progress
 from session_memory.journal.follower import Change
 from session_memory.journal.workspace import Workspace
 from session_memory.search.model import ModelSource
+from session_memory.system.settings import setting
 
 if TYPE_CHECKING:
     from session_memory.search.built_in import BuiltInVectors
     from session_memory.search.embedder import Embedder
+    from session_memory.search.external.parts import External
     from session_memory.search.index import SearchIndex
 
 _WORTH_SAVING = 500  # rows; fewer are read again faster than they are saved
@@ -30,6 +33,10 @@ _WORDS_WORTH_KEEPING = 2_000  # rows whose words are only in memory; a query wou
 # How long a call waits for an endpoint to embed new entries. The request goes on without it.
 _SIMILAR_SECONDS = 1.0  # every record waits this long for a slow one, and words find similar events too
 _NEW_ENTRIES_SECONDS = 3.0  # enough for a first request, which has to connect
+# How long a call waits for an external store: once to store new vectors, and once more to fetch its candidates'.
+STORE_SECONDS_OF_RECORD = 2.0
+STORE_SECONDS_OF_QUERY = 5.0
+_STORE_SECONDS_OF_INDEX = 1_000_000.0  # as good as no limit, but for that on each request
 _log = logging.getLogger(__name__)
 
 
@@ -39,6 +46,9 @@ class Cache:
     Hold `lock`, the catalog's lock, while using `catalog`, `search`, `refresh` or `recover`. The rest take it.
     Call `prepare_query`, `prepare_similar` and `embed_new` with no lock held, since they wait for the model.
     With `background`, a missing model is fetched, and the owner has a thread that calls `embed_some`.
+
+    Attributes:
+        external: The store that holds the vectors in place of the cache folder, if the user has set one.
     """
 
     def __init__(self, workspace: Workspace, folder: Path, *, background: bool) -> None:
@@ -56,6 +66,7 @@ class Cache:
         self._is_cold = not self._snapshot.tables  # then the next refresh reads the whole journal
         self._hurry = threading.Lock()  # that refresh pauses while someone holds this
         self._upkeep = threading.RLock()  # held by long work, during which the catalog must stay the same object
+        self.external = _external(folder, self.lock, self._latest_catalog)
 
     @property
     def search(self) -> "SearchIndex":
@@ -65,7 +76,13 @@ class Cache:
             from session_memory.search.index import SearchIndex  # noqa: PLC0415
 
             self._search = SearchIndex(
-                self._folder, self.catalog, self.lock, self.models, self.refresh, has_background=self._background
+                self._folder,
+                self.catalog,
+                self.lock,
+                self.models,
+                self.refresh,
+                has_background=self._background,
+                external=self.external,
             )
         return self._search
 
@@ -110,6 +127,8 @@ class Cache:
         with self.lock:
             self.refresh()
         self.models.get()  # with no lock, so that a briefing need not wait for it
+        if self.external:
+            self.external.link.load()
         with self.lock:
             self.recover()
             self._open_search()
@@ -117,7 +136,7 @@ class Cache:
     def prepare_query(self, text: str) -> None:
         """Get the vectors that a search for this text will need."""
         if text:
-            self._fresh_embedder().prepare_query(text)
+            self._prepare(lambda embedder: embedder.prepare_query(text), STORE_SECONDS_OF_QUERY)
 
     def expect_similar(self, content: str, cues: Sequence[str]) -> None:
         """Start on the vectors of an entry that is about to be written, if this caller asks for similar ones."""
@@ -128,11 +147,11 @@ class Cache:
     def prepare_similar(self, event: Event) -> None:
         """Get the vectors of an entry that was just written, unless an endpoint is slow to send them."""
         self._was_similar_asked = True
-        self._fresh_embedder().embed_new(_SIMILAR_SECONDS, event.id)
+        self._prepare(lambda embedder: embedder.embed_new(_SIMILAR_SECONDS, event.id), STORE_SECONDS_OF_RECORD)
 
     def embed_new(self) -> None:
         """Embed the new entries, unless an endpoint is slow to."""
-        self._fresh_embedder().embed_new(_NEW_ENTRIES_SECONDS, None)
+        self._prepare(lambda embedder: embedder.embed_new(_NEW_ENTRIES_SECONDS, None), STORE_SECONDS_OF_QUERY)
 
     def backlog(self) -> int:
         """Count the rows that search by meaning does not cover yet. It is 0 until something was searched."""
@@ -140,7 +159,9 @@ class Cache:
             return self._search.embedder.backlog() if self._search else 0
 
     def embed_some(self) -> bool:
-        """Embed a little of the backlog, and say whether there was any."""
+        """Embed a little of the backlog, and say whether there was any. Deletions that are waiting go first."""
+        if self.external and not self._is_cold:
+            self.external.erasure.catch_up()
         with self.lock:
             self.recover()
             search = self._search
@@ -187,22 +208,40 @@ class Cache:
             self.models.get(wait=True)
             with self.lock:
                 search = self.search
-            search.embedder.embed_all(progress)
+            if self.external:
+                self._complete_store(self.external, search.embedder, progress)
+            else:
+                search.embedder.embed_all(progress)
             with self._folder_lock(wait=True):
                 self._save_vectors()
 
     def scrub(self) -> None:
-        """Delete from the cache folder every text that has left the files."""
+        """Delete from the cache folder every text that has left the files, and note what an external store must."""
         with self._folder_lock(wait=True), self.lock:
             self.refresh(scan=True)
+            if self.external:
+                self.external.erasure.note_erased()
             snapshot.delete(self._folder)
             self.search.scrub()
             if self.catalog["first"].sum() >= _WORTH_SAVING:
                 self._save_catalog(always=True)
 
+    def scrub_store(self) -> list[str]:
+        """Delete from an external store what `scrub` has noted, and name it if that is left to do. Hold no lock."""
+        if not self.external:
+            return []
+        self.external.link.resume()
+        self.external.erasure.catch_up()
+        if not self.external.erasure.is_behind or not self.external.link.problem:
+            return []
+        _log.warning("%s", self.external.link.problem)
+        return [self.external.name]
+
     def close(self) -> None:
         """Stop any download of the model, and close the search index's files."""
         self.models.close()
+        if self.external:
+            self.external.link.close()
         with self.lock:
             self._drop_search()
 
@@ -212,12 +251,32 @@ class Cache:
                 pass
             yield change
 
+    def _prepare(self, step: Callable[["Embedder"], None], store_seconds: float) -> None:
+        if not self.external:
+            step(self._fresh_embedder())
+            return
+        with self.external.link.patience(store_seconds):
+            step(self._fresh_embedder())
+            self.external.erasure.catch_up()
+
+    def _complete_store(self, external: "External", embedder: "Embedder", progress: Progress) -> None:
+        external.link.resume()
+        external.erasure.repeat_purges()
+        with external.link.patience(_STORE_SECONDS_OF_INDEX):
+            external.erasure.catch_up()
+            embedder.embed_all(progress)
+
     def _fresh_embedder(self) -> "Embedder":
         with self.lock:
-            self.recover()
-            if self.catalog.follower.is_behind():
-                self.refresh()
+            self._latest_catalog()
             return self.search.embedder
+
+    def _latest_catalog(self) -> Catalog:
+        """Hold the lock."""
+        self.recover()
+        if self.catalog.follower.is_behind():
+            self.refresh()
+        return self.catalog
 
     def _vectors(self) -> "BuiltInVectors | None":
         return self._search.embedder.built_in if self._search else None
@@ -301,3 +360,12 @@ class Cache:
         self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         with filelock.FileLock(self._folder / "lock", timeout=-1 if wait else 0):
             yield
+
+
+def _external(folder: Path, lock: threading.RLock, latest_catalog: Callable[[], Catalog]) -> "External | None":
+    location = (setting("SESSION_MEMORY_QDRANT") or "").strip()
+    if not location:
+        return None
+    from session_memory.search.external.parts import External  # noqa: PLC0415 (only for those who have set a store)
+
+    return External(location, folder, lock, latest_catalog)

@@ -2,6 +2,7 @@
 
 import os
 from datetime import datetime, timedelta
+from typing import TYPE_CHECKING
 
 from session_memory.catalog.catalog import Catalog
 from session_memory.domain import times
@@ -10,6 +11,9 @@ from session_memory.domain.event import file_of
 from session_memory.journal import recent
 from session_memory.journal.workspace import RECENT_FILE, Workspace
 from session_memory.system import reports
+
+if TYPE_CHECKING:
+    from session_memory.search.external.parts import External
 
 _MOST_NAMED = 3  # files or entries in one warning; the rest are named once these are dealt with
 _AFRESH_FOR = timedelta(days=1)  # long enough to be seen, and no burden to someone who meant to start afresh
@@ -50,3 +54,10 @@ def about_hidden_text(workspace: Workspace, catalog: Catalog) -> list[str]:
             f"Make the new text an entry of its own, or forget {event.id}."
         )
     return found
+
+
+def about_store(external: "External") -> list[str]:
+    """Warn of deletions that an external store of vectors has yet to carry out."""
+    if not external.erasure.is_behind:
+        return []
+    return [f"{external.name} still has vectors of erased text. Once it answers, a search or `index` deletes them."]

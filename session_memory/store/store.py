@@ -7,9 +7,10 @@ import contextlib
 import logging
 import threading
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import date
 from pathlib import Path
+from typing import TypeVar
 
 from session_memory.domain.access import Member
 from session_memory.domain.errors import SessionMemoryError, StorageError
@@ -28,6 +29,8 @@ from session_memory.store.view import View
 from session_memory.system import reports
 from session_memory.system.settings import cache_folder
 from session_memory.system.threads import Worker
+
+_Result = TypeVar("_Result")
 
 # How often RECENT_EVENTS.md is compared with the journal. A person's edit must show in a call within 2 seconds.
 _CHECK_SECONDS = 1.0
@@ -68,6 +71,31 @@ class Store:
             self.cache.recover()
             yield View(self.workspace, self.cache, member, captured_in)
 
+    def with_vectors(
+        self,
+        read: Callable[[View], _Result],
+        member: Member | None,
+        *,
+        refresh: bool,
+        captured_in: str | None,
+        seconds: float | None = None,
+    ) -> _Result:
+        """Return what a function reads through a view, where it searches by meaning. It must change nothing.
+
+        An external store is never asked under the lock, so the function is run again once what it lacked is fetched.
+        The store is given `seconds` for all of that, or else a few for each request.
+        """
+        if refresh:
+            self._begin_call()
+            self._catch_up(_CHECK_SECONDS)
+
+        def one_pass() -> _Result:
+            with self.view(member, refresh=False, captured_in=captured_in) as view:
+                return read(view)
+
+        external = self.cache.external
+        return external.read(one_pass, seconds) if external else one_pass()
+
     @contextlib.contextmanager
     def view_of_newest_days(self, captured_in: str | None) -> Iterator[View | None]:
         """Read as the owner without waiting for a large journal that has no cache yet. Any other gives None.
@@ -91,6 +119,7 @@ class Store:
             self._recent_file.update()
         if transaction.has_erased:
             self._scrub()
+            transaction.unreached = self.cache.scrub_store()
 
     def merge(self, events: Iterable[Event], *, command: str = "", dry_run: bool = False) -> merging.Merged:
         """Add a stream of entries that have ids already, taking the lock for a part at a time."""
@@ -146,6 +175,8 @@ class Store:
             found += self.cache.catalog.follower.warnings
             if self._recent_file.problem:
                 found.append(self._recent_file.problem)
+        if self.cache.external:
+            found += notices.about_store(self.cache.external)
         return found
 
     def close(self) -> None:

@@ -39,6 +39,7 @@ class Transaction:
         owner_view: The workspace as its owner sees it, for the files that all callers share. Never for a reply.
         stored: All entries with nothing hidden, for checking a write. Never for a reply.
         has_erased: Whether text has left the files, so that it must leave the cache too.
+        unreached: After the block, the name of an external store that still has vectors of that text, if one does.
     """
 
     def __init__(self, workspace: Workspace, cache: Cache, recent_file: RecentFile, caller: Caller) -> None:
@@ -47,6 +48,7 @@ class Transaction:
         self.owner_view = View(workspace, cache, None)
         self.stored = StoredEntries(cache)
         self.has_erased = False
+        self.unreached: list[str] = []
         self._workspace = workspace
         self._cache = cache
         self._recent_file = recent_file

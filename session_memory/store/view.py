@@ -307,7 +307,7 @@ class View:
         same = self._select(Filter()) & is_among(catalog["content"], contents)
         return [catalog.ids[row] for row in np.flatnonzero(same)]
 
-    # Search.
+    # Search. Where meaning counts, get the view from `Memory.with_vectors`.
 
     def search(
         self,
@@ -372,14 +372,19 @@ class View:
     def model_status(self) -> dict[str, Any]:
         """Say which model searches by meaning, and how many of the caller's entries it has yet to cover."""
         vectors = self._cache.search.vectors()
-        if vectors:
-            return {"model": vectors.model.name, "backlog": int(self._seen[vectors.missing()].sum())}
-        return {"model": "missing" if self._cache.models.problem else "off"}
+        if not vectors:
+            return {"model": "missing" if self._cache.models.problem else "off"}
+        status = {"model": vectors.model.name, "backlog": int(self._seen[vectors.missing()].sum())}
+        external = self._cache.external
+        return status | {"store": external.name} if external else status
 
     def search_warnings(self) -> list[str]:
         """Say what the last search by meaning lacked, if anything."""
         if self._cache.models.problem:
             return [f"Searched by words only. {self._cache.models.problem}"]
+        external = self._cache.external
+        if external and external.link.problem and self._cache.search.vectors():
+            return [f"Searched by words only. {external.link.problem}"]
         if self._cache.backlog():
             return ["Search by meaning is still catching up; words cover everything."]
         return []

@@ -5,6 +5,7 @@ from session_memory.dashboard import lists
 from session_memory.dashboard.answers import Address, Given, WebPage, in_project
 from session_memory.memory import Memory
 from session_memory.store import updating
+from session_memory.store.view import View
 
 _MOST_PAIRS = 20  # about as many as a person will check in one sitting
 
@@ -12,10 +13,12 @@ _MOST_PAIRS = 20  # about as many as a person will check in one sitting
 def stale(memory: Memory, given: Given) -> WebPage:
     """List the pairs that a person should check, the likeliest first."""
     memory.embed_new()
-    with memory.view() as view:
+
+    def page(view: View) -> WebPage:
         found = stale_pairs(view, _MOST_PAIRS, projects=in_project(given).projects)
-        pairs = [lists.rows_of(view, (pair.older, pair.newer)) for pair in found]
-    return WebPage("stale", {"pairs": pairs})
+        return WebPage("stale", {"pairs": [lists.rows_of(view, (pair.older, pair.newer)) for pair in found]})
+
+    return memory.with_vectors(page)
 
 
 def link(memory: Memory, given: Given) -> Address:
