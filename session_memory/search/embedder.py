@@ -159,7 +159,7 @@ class Embedder:
             return False
         if self._uploader and self._uploader.has_questions():
             self._check_store()
-            return True
+            return not (self._external and self._external.link.problem)
         with self._lock:
             vectors = self._vectors
             if vectors is None or not len(vectors.missing()) or not self._models.get():

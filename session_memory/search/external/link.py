@@ -40,6 +40,7 @@ class Link:
         self._location = location
         self._store: VectorStore | None = None
         self._opening = threading.Lock()
+        self._trying_again = threading.Lock()  # held for the first request after a pause
         self._paused_until = 0.0
         self._is_closed = False
         self._of_thread = threading.local()  # has `seconds` inside `patience`: what is left of it
@@ -50,8 +51,9 @@ class Link:
         return time.monotonic() < self._paused_until
 
     def resume(self) -> None:
-        """End a pause, for work that someone has asked for by name."""
+        """End a pause, as for work that someone has asked for by name."""
         self._paused_until = 0.0
+        self.problem = ""
 
     @contextlib.contextmanager
     def patience(self, seconds: float) -> Iterator[None]:
@@ -64,19 +66,17 @@ class Link:
 
     def ask(self, request: Callable[[VectorStore], _Result]) -> _Result:
         """Return what a request gives. Raises `VectorStoreError` if it fails or is late, and during the pause after."""
-        if self.is_paused:
+        if not self.problem:
+            return self._try(request)
+        # One thread finds out whether it is back. In a server that is mostly the background's, so no call waits.
+        if self.is_paused or not self._trying_again.acquire(blocking=False):
             raise VectorStoreError(self.problem)
         try:
-            store = self._open()
-            result = self._in_time(store, request) if store.is_remote else request(store)
-        except VectorStoreError as error:
-            _log.debug("Words answer alone for %d seconds. %s", _PAUSE_SECONDS, error)
-            self._paused_until = time.monotonic() + _PAUSE_SECONDS
-            self.problem = str(error)
-            raise
-        if not self.is_paused:
-            self.problem = ""
-        return result
+            result = self._try(request)
+            self.resume()
+            return result
+        finally:
+            self._trying_again.release()
 
     def load(self) -> None:
         """Load the store's library, so that no call waits for that."""
@@ -88,6 +88,16 @@ class Link:
         self._is_closed = True
         if self._store:
             self._store.close()
+
+    def _try(self, request: Callable[[VectorStore], _Result]) -> _Result:
+        try:
+            store = self._open()
+            return self._in_time(store, request) if store.is_remote else request(store)
+        except VectorStoreError as error:
+            _log.debug("Words answer alone for %d seconds. %s", _PAUSE_SECONDS, error)
+            self._paused_until = time.monotonic() + _PAUSE_SECONDS
+            self.problem = str(error)
+            raise
 
     def _open(self) -> VectorStore:
         if self._is_closed:

@@ -2,7 +2,7 @@
 
 import random
 import threading
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from session_memory.search.external.vectors import ExternalVectors
 _ASKED_AT_ONCE = 1_000  # rows; a call waits for one such request, and the background thread makes the rest
 # Each call also asks about this many rows that should be there. If one is not, the store may have been emptied.
 _SPOT_CHECKS = 4
+_PASSAGES_AN_UPLOAD = 256  # or a little more; many long entries at once would not be answered in time
 
 
 class Uploader:
@@ -74,8 +75,10 @@ class Uploader:
         with self._lock:
             rows = self._vectors.belonging(rows)
             entries = self._entries(rows, embedded)
-        if not entries:
-            return
+        for batch in _batches(entries, self._vectors.collection.dimensions):
+            self._put(rows, batch)
+
+    def _put(self, rows: Rows, entries: list[Embedded]) -> None:
         try:
             self._external.link.ask(lambda store: store.put(self._vectors.collection, entries))
             self._external.recent.put({entry.key: entry.vectors for entry in entries})
@@ -114,3 +117,17 @@ class Uploader:
             if vectors:
                 entries.append(Embedded(key, catalog.ids[row], audience, kinds[catalog["kind"][row]], vectors))
         return entries
+
+
+def _batches(entries: list[Embedded], dimensions: int) -> Iterator[list[Embedded]]:
+    batch: list[Embedded] = []
+    passages = 0
+    for entry in entries:
+        batch.append(entry)
+        passages += len(entry.vectors) // dimensions
+        if passages >= _PASSAGES_AN_UPLOAD:
+            yield batch
+            batch = []
+            passages = 0
+    if batch:
+        yield batch
