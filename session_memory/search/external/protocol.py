@@ -63,7 +63,7 @@ class VectorStore(Protocol):
     is_remote: bool
 
     def held(self, collection: Collection, keys: Sequence[int]) -> set[int]:
-        """Return those of the keys that have vectors."""
+        """Return those of the keys that have all of their vectors."""
 
     def get(self, collection: Collection, keys: Sequence[int]) -> dict[int, bytes]:
         """Return the vectors of those keys that have all of theirs, as they were put."""

@@ -51,31 +51,19 @@ class Qdrant:
         self._ready: set[str] = set()  # the collections on a server that were as they should be
 
     def held(self, collection: Collection, keys: Sequence[int]) -> set[int]:
-        """Return those of the keys whose first passage is there. That one is always sent last."""
-        ids = [_point_id(key, 0) for key in keys]
-        points = self._in(collection, lambda client, name: client.retrieve(name, ids, with_payload=False))
-        return {_key_of(point.id) for point in points}
+        """Return those of the keys that have all of their vectors."""
+        asked = keys or [0]  # with none, the caller still wants to know whether Qdrant is up
+        return self._whole(collection, asked, with_vectors=False).keys() & keys
 
     def get(self, collection: Collection, keys: Sequence[int]) -> dict[int, bytes]:
-        """Return the vectors of those keys that have all of theirs. The first passage says how many there are."""
-        firsts = self._points(collection, [_point_id(key, 0) for key in keys])
-        ids_by_key = {}
-        for id, point in firsts.items():
-            key = _key_of(id)
-            count = (point.payload or {}).get("passages", 1)
-            ids_by_key[key] = [_point_id(key, number) for number in range(count)]
-        points = firsts | self._points(collection, [id for ids in ids_by_key.values() for id in ids[1:]])
-
-        found = {}
-        for key, ids in ids_by_key.items():
-            if all(id in points for id in ids):
-                # Qdrant has scaled them to unit length, which packing undoes.
-                found[key] = packed(np.array([points[id].vector for id in ids], np.float32))
-        return found
+        """Return the vectors of those keys that have all of theirs."""
+        found = self._whole(collection, keys, with_vectors=True)
+        # Qdrant has scaled them to unit length, which packing undoes.
+        return {key: packed(np.array([point.vector for point in points], np.float32)) for key, points in found.items()}
 
     def put(self, collection: Collection, entries: Sequence[Embedded]) -> None:
         """Store vectors, and wait until Qdrant has applied that."""
-        points = [point for entry in entries for point in reversed(_points_of(entry, collection.dimensions))]
+        points = [point for entry in entries for point in _points_of(entry, collection.dimensions)]
 
         def upsert(client: QdrantClient, name: str) -> None:
             for batch in _batches(points):
@@ -108,14 +96,30 @@ class Qdrant:
         """Close the connections, or the folder."""
         self._place.close()
 
-    def _points(self, collection: Collection, ids: Sequence[str]) -> dict[str, models.Record]:
+    def _whole(
+        self, collection: Collection, keys: Sequence[int], *, with_vectors: bool
+    ) -> dict[int, list[models.Record]]:
+        """Return the points of those keys that lack none, as one does whose upload was cut short."""
+        # The first passage says how many there are.
+        points = self._points(collection, [_point_id(key, 0) for key in keys], with_vectors=with_vectors)
+        ids_by_key = {}
+        for id, first in points.items():
+            key = _key_of(id)
+            count = (first.payload or {}).get("passages", 1)
+            ids_by_key[key] = [_point_id(key, number) for number in range(count)]
+        further = [id for ids in ids_by_key.values() for id in ids[1:]]
+        if further:
+            points |= self._points(collection, further, with_vectors=with_vectors)
+        return {key: [points[id] for id in ids] for key, ids in ids_by_key.items() if all(id in points for id in ids)}
+
+    def _points(self, collection: Collection, ids: Sequence[str], *, with_vectors: bool) -> dict[str, models.Record]:
         def retrieve(client: QdrantClient, name: str) -> dict[str, models.Record]:
             points = []
             for batch in _batches(ids):
-                points += client.retrieve(name, batch, with_payload=["passages"], with_vectors=True)
+                points += client.retrieve(name, batch, with_payload=["passages"], with_vectors=with_vectors)
             return {str(point.id): point for point in points}
 
-        return self._in(collection, retrieve) if ids else {}
+        return self._in(collection, retrieve)
 
     def _in(self, collection: Collection, request: Callable[[QdrantClient, str], _Result]) -> _Result:
         """Make a request of a collection, which may have been deleted or replaced since the last one."""

@@ -180,7 +180,8 @@ def test_index_restores_a_single_lost_entry(qdrant, memory, opening, monkeypatch
     assert len(qdrant.points()) == 3
 
 
-def test_a_candidate_that_has_lost_a_passage_is_embedded_again(qdrant, memory, opening):
+def test_a_candidate_that_has_lost_a_passage_is_embedded_again(qdrant, memory, opening, monkeypatch):
+    monkeypatch.setattr("session_memory.search.external.uploader._SPOT_CHECKS", 0)
     record(memory, FERRY)
     memory.index()
     with qdrant.opened() as client:
