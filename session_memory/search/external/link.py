@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import os
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -131,7 +132,7 @@ def _checked(location: str) -> str | Path:
     """Return a URL, or a folder's path. No message repeats the value, which may hold a password."""
     if "://" in location:
         return _checked_url(location)
-    folder = Path(location).expanduser()
+    folder = Path(os.path.expanduser(location))  # `Path.expanduser` raises if there is no such user
     # A client starts its server in any folder that it likes, and "localhost:6333" is surely not meant as one.
     if not folder.is_absolute():
         raise VectorStoreError(

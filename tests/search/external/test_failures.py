@@ -188,6 +188,7 @@ def test_each_mistake_in_the_setting_has_its_own_advice(model, opening, monkeypa
             str(tmp_path / "file"): "is not a folder",
             str(tmp_path / "damaged"): "If it is damaged, delete it",
             closed: "or a folder's full path",
+            "~no-such-user/qdrant": "or a folder's full path",
             f"http://ada:zanzibar@{closed}": "Put the key in SESSION_MEMORY_QDRANT_KEY",
             f"http://{closed}/?api-key=zanzibar": "Put the key in SESSION_MEMORY_QDRANT_KEY",
             "http://127.0.0.1:zanzibar": "no usable URL",
