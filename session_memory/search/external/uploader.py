@@ -60,7 +60,7 @@ class Uploader:
     def lacking(self, rows: Rows) -> Rows:
         """Return those of some rows that need the model, now that any other server may have embedded them.
 
-        What the built-in cache has from before the store was set is sent from there.
+        What this process still has in memory, or the built-in cache from before the store was set, is sent from there.
         """
         with self._lock:
             external = self._vectors.belonging(rows)
@@ -75,13 +75,14 @@ class Uploader:
         with self._lock:
             rows = self._vectors.belonging(rows)
             entries = self._entries(rows, embedded)
+        # First, so that a store which refuses them does not have them embedded anew for every try.
+        self._external.recent.put({entry.key: entry.vectors for entry in entries})
         for batch in _batches(entries, self._vectors.collection.dimensions):
             self._put(rows, batch)
 
     def _put(self, rows: Rows, entries: list[Embedded]) -> None:
         try:
             self._external.link.ask(lambda store: store.put(self._vectors.collection, entries))
-            self._external.recent.put({entry.key: entry.vectors for entry in entries})
             with self._lock:
                 self._vectors.note(rows, {entry.key for entry in entries})
         finally:
@@ -105,6 +106,9 @@ class Uploader:
         with self._lock:
             rows = rows[~self._vectors.holds(rows)]
             cached = self._vectors.built_in.cached(rows)
+            meanings = dict(zip(self._vectors.keys(rows), self._catalog["meaning"][rows].tolist(), strict=True))
+        for key, vectors in self._external.recent.get(meanings).items():
+            cached[meanings[key]] = vectors
         self.send(rows, cached)
 
     def _entries(self, rows: Rows, embedded: Mapping[int, bytes]) -> list[Embedded]:

@@ -83,6 +83,17 @@ def test_index_fails_if_qdrant_gives_out_on_the_way(mock, memory):
         memory.index()
 
 
+def test_a_qdrant_that_refuses_points_has_nothing_embedded_twice(mock, memory, embedded, no_pause):
+    record(memory, LINTER, SURGERY)
+    mock.before = lambda route, _: 507 if route == "PUT points" else None
+    for _ in range(3):
+        assert "HTTP status 507" in warning_of_query(memory)
+    mock.before = lambda *_: None
+    assert_found_by_meaning(memory)
+    assert len(mock.contents.points()) == 2
+    assert sorted(embedded) == [LINTER, SURGERY]
+
+
 def test_a_silent_qdrant_is_not_waited_for(mock, memory, monkeypatch):
     monkeypatch.setattr("session_memory.store.cache.STORE_SECONDS_OF_RECORD", 0.05)
     mock.before = lambda *_: mock.over.wait() and 503
