@@ -90,7 +90,7 @@ class Qdrant:
         with self._place.client() as client:
             for collection in client.get_collections().collections:
                 if re.fullmatch(f"{_PREFIX}-[0-9a-f]{{16}}", collection.name):
-                    client.delete(collection.name, models.Filter(should=conditions), wait=True)
+                    _delete(client, collection.name, models.Filter(should=conditions))
 
     def close(self) -> None:
         """Close the connections, or the folder."""
@@ -148,9 +148,7 @@ class Qdrant:
             )
         if not self.is_remote:  # local mode has no indexes, and asking it each time costs nothing
             return
-        for field in _FILTERED_FIELDS:
-            if field not in found.payload_schema:
-                client.create_payload_index(name, field, models.PayloadSchemaType.KEYWORD)
+        _index_fields(client, name, found)
         self._ready.add(name)
 
 
@@ -245,6 +243,23 @@ def _create(client: QdrantClient, name: str, dimensions: int) -> None:
     except UnexpectedResponse:
         if not client.collection_exists(name):  # else another server was quicker
             raise
+
+
+def _index_fields(client: QdrantClient, name: str, found: models.CollectionInfo) -> None:
+    for field in _FILTERED_FIELDS:
+        if field not in found.payload_schema:
+            client.create_payload_index(name, field, models.PayloadSchemaType.KEYWORD)
+
+
+def _delete(client: QdrantClient, name: str, matching: models.Filter) -> None:
+    try:
+        client.delete(name, matching, wait=True)
+    except UnexpectedResponse as error:
+        if error.status_code != HTTPStatus.BAD_REQUEST:
+            raise
+        # Whoever made the collection may have been cut short before it had its indexes.
+        _index_fields(client, name, client.get_collection(name))
+        client.delete(name, matching, wait=True)
 
 
 def _points_of(entry: Embedded, dimensions: int) -> list[models.PointStruct]:

@@ -140,6 +140,17 @@ def test_a_purge_during_an_outage_says_so_and_is_caught_up(mock, memory, opening
     assert later.warnings() == []
 
 
+def test_a_collection_that_was_left_without_its_indexes_holds_up_no_purge(mock, memory, opening):
+    doomed, kept = record(memory, SURGERY, LINTER)
+    mock.before = lambda route, _: 503 if route == "PUT index" else None
+    memory.query(PET)
+    mock.before = lambda *_: None
+    later = opening("workspace")
+    assert later.purge(doomed.id) == []
+    later.index()
+    assert mock.contents.ids() == {kept.id}
+
+
 def test_the_command_says_that_qdrant_was_not_reached(mock, memory, run):
     first, _ = record(memory, SURGERY, LINTER, tags=["old"])
     mock.before = lambda *_: 503
