@@ -56,13 +56,13 @@ class Erasure:
         self._noted_file = folder / "purged.txt"  # the purged ids whose deletion is done or waiting
         self._noted_graph: LinkGraph | None = None
         self._noted: set[str] = set()
-        self._unwritten: list[_Deletion] = []  # where the folder cannot be written
+        self._own: dict[Path, _Deletion] = {}  # those that this process owes, since their files may be lost
         self._uploaded: dict[int, str] = {}  # ids by key
 
     @property
     def is_behind(self) -> bool:
         """Whether some deletion is waiting."""
-        return bool(self._unwritten or self._waiting_files())
+        return bool(self._waiting())
 
     def note_erased(self) -> None:
         """Note for deletion all that was purged, and every version that the workspace has had and no longer has.
@@ -102,12 +102,9 @@ class Erasure:
             return
         self._check_uploaded()
         with contextlib.suppress(VectorStoreError):  # the link keeps the reason
-            for deletion in list(self._unwritten):
-                self._delete(deletion)
-                with contextlib.suppress(ValueError):  # another thread was quicker
-                    self._unwritten.remove(deletion)
-            for path in self._waiting_files():
-                self._delete(_read(path))
+            for path in self._waiting():
+                self._delete(self._own.get(path) or _read(path))
+                self._own.pop(path, None)
                 with contextlib.suppress(OSError):
                     path.unlink()
 
@@ -146,19 +143,21 @@ class Erasure:
         """Keep a deletion until it is carried out, and say whether it would outlast this process."""
         if not deletion.ids and not deletion.keys:
             return False
-        temporary = self._folder / f"delete-{uuid.uuid4().hex}.tmp"
+        path = self._folder / f"delete-{uuid.uuid4().hex}.json"
+        temporary = path.with_suffix(".tmp")
         try:
             self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             temporary.write_text(json.dumps(deletion), encoding="utf-8")
-            temporary.replace(temporary.with_suffix(".json"))
+            temporary.replace(path)
         except OSError as error:
             _log.debug("A deletion is kept only in memory: %s", error)
-            self._unwritten.append(deletion)
             return False
+        finally:
+            self._own[path] = deletion
         return True
 
-    def _waiting_files(self) -> list[Path]:
-        return list(self._folder.glob("delete-*.json"))
+    def _waiting(self) -> set[Path]:
+        return {*self._own, *self._folder.glob("delete-*.json")}
 
     def _delete(self, deletion: _Deletion) -> None:
         def delete_part(part: slice, store: VectorStore) -> None:

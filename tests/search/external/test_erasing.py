@@ -140,6 +140,19 @@ def test_a_purge_during_an_outage_says_so_and_is_caught_up(mock, memory, opening
     assert later.warnings() == []
 
 
+def test_a_waiting_purge_outlasts_the_cache_of_a_running_server(mock, memory, cache, no_pause):
+    doomed, kept = record(memory, SURGERY, LINTER)
+    memory.index()
+    mock.before = lambda *_: 503
+    memory.purge(doomed.id)
+    shutil.rmtree(cache)
+    assert "still has vectors of erased text" in " ".join(memory.warnings())
+    mock.before = lambda *_: None
+    memory.query(PET)
+    assert mock.contents.ids() == {kept.id}
+    assert memory.warnings() == []
+
+
 def test_a_collection_that_was_left_without_its_indexes_holds_up_no_purge(mock, memory, opening):
     doomed, kept = record(memory, SURGERY, LINTER)
     mock.before = lambda route, _: 503 if route == "PUT index" else None
