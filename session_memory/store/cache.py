@@ -261,10 +261,13 @@ class Cache:
 
     def _complete_store(self, external: "External", embedder: "Embedder", progress: Progress) -> None:
         external.link.resume()
-        external.erasure.repeat_purges()
         with external.link.patience(_STORE_SECONDS_OF_INDEX):
             external.erasure.catch_up()
             embedder.embed_all(progress)
+            if not external.link.problem:  # else replies would warn of deletions that were done long ago
+                external.erasure.repeat_purges()
+                external.erasure.note_erased()
+                external.erasure.catch_up()
 
     def _fresh_embedder(self) -> "Embedder":
         with self.lock:

@@ -18,7 +18,7 @@ def test_a_purge_deletes_every_version_and_leaves_other_workspaces_alone(qdrant,
     doomed, kept = record(memory, SURGERY, LINTER)
     memory.index()
     memory.update(doomed.id, cues=["animal hospital"])
-    memory.index()
+    memory.query(PET)  # `index` would delete the old version
     assert len(qdrant.points()) == 5
     memory.close()
     shutil.rmtree(cache)
@@ -182,3 +182,28 @@ def test_index_repeats_purges_after_qdrant_was_restored_from_a_backup(mock, memo
     mock.client.upsert(name, models.PointsList(**backup).points)
     memory.index()
     assert mock.contents.points() == []
+
+
+def test_index_deletes_the_points_of_what_has_left_the_files(qdrant, memory, opening, configure, monkeypatch):
+    configure(retentionDays=0)
+    record(memory, SURGERY, timestamp="2020-01-01")
+    memory.write_topic("pets", "- The dog is called Rex.")
+    memory.index()
+    before = qdrant.ids()
+    memory.write_topic("pets", "- The dog is called Max.")
+    configure(retentionDays=30, prune="delete")
+    with monkeypatch.context() as unset:
+        unset.delenv("SESSION_MEMORY_QDRANT")
+        assert opening("workspace").prune()
+    opening("workspace").index()
+    assert len(qdrant.ids()) == 1
+    assert qdrant.ids().isdisjoint(before)
+
+
+def test_index_during_an_outage_does_not_call_a_finished_purge_unfinished(mock, memory):
+    (event,) = record(memory, SURGERY)
+    memory.index()
+    memory.purge(event.id)
+    mock.before = lambda *_: 503
+    memory.index()
+    assert memory.warnings() == []
