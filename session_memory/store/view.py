@@ -384,7 +384,9 @@ class View:
             return [f"Searched by words only. {self._cache.models.problem}"]
         external = self._cache.external
         if external and external.link.problem and self._cache.search.vectors():
-            return [f"Searched by words only. {external.link.problem}"]
+            # The reason names a host or a folder, and asks for what only those who run the server can do.
+            reason = external.link.problem if self.is_owner_or_admin else f"{external.name} cannot be used just now."
+            return [f"Searched by words only. {reason}"]
         if self._cache.backlog():
             return ["Search by meaning is still catching up; words cover everything."]
         return []

@@ -170,6 +170,14 @@ def test_a_wrong_key_is_named_but_not_shown(mock, opening, monkeypatch, logged):
     assert "zanzibar" not in warning + "".join(logged("DEBUG"))
 
 
+def test_only_the_owner_is_told_where_qdrant_is(mock, memory):
+    ada = memory.for_user("ada")
+    record(ada, LINTER)
+    mock.before = lambda *_: 503
+    assert warning_of_query(ada) == "Searched by words only. Qdrant cannot be used just now."
+    assert "Qdrant at 127.0.0.1" in " ".join(call(memory, "memory_status")["warnings"])
+
+
 def test_a_server_on_this_machine_is_reached_without_the_proxy(mock, opening, monkeypatch):
     with mock_qdrant.running() as proxy:
         monkeypatch.setenv("http_proxy", proxy.url)
