@@ -60,4 +60,4 @@ def about_store(external: "External") -> list[str]:
     """Warn of deletions that an external store of vectors has yet to carry out."""
     if not external.erasure.is_behind:
         return []
-    return [f"{external.name} still has vectors of erased text. Once it answers, a search or `index` deletes them."]
+    return [f"{external.name} may still have vectors of erased text. Once it is up, a search or `index` deletes them."]

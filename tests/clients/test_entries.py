@@ -78,7 +78,7 @@ def test_the_users_own_variables_in_codex_stay(cli, put, codex, text):
     path = put(".codex/config.toml", text)
     cli("setup", *CODEX)
     entry = codex()["mcp_servers"]["session-memory"]
-    assert entry["env_vars"][:2] == ["MINE", "SESSION_MEMORY_CACHE"] and entry["env"] == {"A": "b"}
+    assert entry["env_vars"][:2] == ["MINE", "SESSION_MEMORY_ACTOR"] and entry["env"] == {"A": "b"}
     path.write_bytes(path.read_bytes() + b"\n[tui]\nx = 1\n")
     cli("remove", "--yes")
     assert codex() == tomllib.loads(text) | {"tui": {"x": 1}}

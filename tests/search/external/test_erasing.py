@@ -129,7 +129,7 @@ def test_a_purge_during_an_outage_says_so_and_is_caught_up(mock, memory, opening
     mock.before = lambda *_: 503
     assert memory.purge(doomed.id) == ["Qdrant"]
     memory.close()
-    assert "Qdrant still has vectors of erased text" in opening("workspace").warnings()[0]
+    assert "Qdrant may still have vectors of erased text" in opening("workspace").warnings()[0]
 
     mock.before = lambda *_: None
     if not cache_is_kept:
@@ -146,7 +146,7 @@ def test_a_waiting_purge_outlasts_the_cache_of_a_running_server(mock, memory, ca
     mock.before = lambda *_: 503
     memory.purge(doomed.id)
     shutil.rmtree(cache)
-    assert "still has vectors of erased text" in " ".join(memory.warnings())
+    assert "may still have vectors of erased text" in " ".join(memory.warnings())
     mock.before = lambda *_: None
     memory.query(PET)
     assert mock.contents.ids() == {kept.id}
