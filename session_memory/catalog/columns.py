@@ -145,3 +145,8 @@ def text_key(text: str) -> int:
     """Return a 64-bit hash of a text, which is the same in every process."""
     digest = hashlib.blake2b(text.encode(errors="replace"), digest_size=8).digest()
     return int.from_bytes(digest, signed=True)
+
+
+def name_key(text: str) -> str:
+    """Return eight characters that stand for a text in the name of a file of the cache."""
+    return f"{text_key(text) & 0xFFFFFFFF:08x}"

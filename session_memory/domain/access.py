@@ -21,6 +21,15 @@ def is_member_name(name: object) -> TypeGuard[str]:
     return isinstance(name, str) and bool(_MEMBER_NAME.fullmatch(name))
 
 
+def member_name(argument: str, value: object) -> str:
+    """Return the member's name in an argument or a setting, or raise InputError."""
+    if not is_member_name(value):
+        raise InputError(
+            f"{argument}: {quoted(value)} cannot name a member. Use up to 64 letters, digits and . _ @ + -"
+        )
+    return value
+
+
 class Audience(NamedTuple):
     """Who a text is for: one author (`user`), a project's members (`project`), or everyone (`org`).
 
@@ -63,15 +72,14 @@ class Member:
 
         The name becomes the `actor` of each of the member's events, and the name of a folder.
         """
-        if not is_member_name(name):
-            raise InputError(f"name: {quoted(name)} cannot name a member. Use up to 64 letters, digits and . _ @ + -")
+        checked_name = member_name("name", name)
         chosen_role = arguments.choice("role", role, ROLES)
         if chosen_role is None:
             raise InputError(f"role: missing. Use one of {', '.join(ROLES)}.")
         project_names = arguments.labels("project", projects)
         if "*" in project_names:
             raise InputError('project: "*" is not a project. Name each one.')
-        return cls(name, chosen_role, frozenset(project_names))
+        return cls(checked_name, chosen_role, frozenset(project_names))
 
     @classmethod
     def for_user(cls, name: object) -> "Member":

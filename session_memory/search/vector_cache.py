@@ -7,7 +7,7 @@ import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from session_memory.catalog.columns import text_key
+from session_memory.catalog.columns import name_key
 
 # Stays under the 999 parameters that older versions of SQLite allow in a statement.
 _KEYS_A_STATEMENT = 500
@@ -37,8 +37,7 @@ class VectorCache:
     @classmethod
     def of_model(cls, folder: Path, model_key: str) -> "VectorCache":
         """Return the cache that a folder keeps for one model."""
-        short_key = text_key(model_key) & 0xFFFFFFFF
-        return cls(folder / f"vectors-{short_key:08x}.db")
+        return cls(folder / f"vectors-{name_key(model_key)}.db")
 
     def get(self, keys: Sequence[int]) -> dict[int, bytes]:
         """Return the vectors of those keys that the cache holds."""

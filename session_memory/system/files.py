@@ -5,6 +5,7 @@ import logging
 import os
 import shutil
 import sys
+import threading
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -37,6 +38,15 @@ def replace_file(path: Path, *data: bytes | memoryview, durable: bool = True) ->
         temporary.unlink(missing_ok=True)
     if durable:
         sync_folder(path.parent)
+
+
+def replace_cached(path: Path, data: bytes) -> None:
+    """Make `data` the content of a file of the cache in one step. It needs no lock, and may not outlast a power cut."""
+    # No lock is held, so each writer needs a temporary name of its own.
+    temporary = path.with_suffix(f".{os.getpid()}-{threading.get_ident()}.tmp")
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    temporary.write_bytes(data)
+    temporary.replace(path)
 
 
 def sync_folder(folder: Path) -> None:

@@ -3,12 +3,12 @@
 import json
 import logging
 import os
-import threading
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from session_memory.domain.errors import InputError
+from session_memory.system.files import replace_cached
 from session_memory.system.settings import cache_folder, read_object
 
 CONSOLIDATION = "consolidation"
@@ -34,11 +34,7 @@ def read_report(workspace: Path, job: str) -> dict[str, Any]:
 def write_report(workspace: Path, job: str, report: Mapping[str, Any]) -> None:
     """Replace a job's report. It is only news, so losing one is no error."""
     path = cache_folder(workspace) / f"{job}.json"
-    # No lock is held, so each writer needs a temporary name of its own.
-    temporary = path.with_suffix(f".{os.getpid()}-{threading.get_ident()}.tmp")
     try:
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        temporary.write_text(json.dumps(report), encoding="utf-8")
-        temporary.replace(path)
+        replace_cached(path, json.dumps(report).encode())
     except OSError as error:
         _log.debug("A report was not written: %s", error)

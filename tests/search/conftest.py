@@ -4,6 +4,7 @@ import logging
 
 import pytest
 
+from session_memory.search.local_model import LocalModel
 from session_memory.system.settings import cache_folder
 
 
@@ -23,3 +24,17 @@ def logged(caplog):
         return [record.getMessage() for record in ours if record.levelname == level]
 
     return logged
+
+
+@pytest.fixture
+def embedded(monkeypatch):
+    """The passages that the model has been given."""
+    texts = []
+    passages = LocalModel.passages
+
+    def spy(model, given):
+        texts.extend(given)
+        return passages(model, given)
+
+    monkeypatch.setattr(LocalModel, "passages", spy)
+    return texts

@@ -7,7 +7,6 @@ import pytest
 
 from session_memory import Memory
 from session_memory.search import vector_cache
-from session_memory.search.local_model import LocalModel
 from session_memory.search.vector_cache import VectorCache
 
 SURGERY = "The veterinarian said that the dog needs surgery."
@@ -22,20 +21,6 @@ def cache_file(model, workspace, cache):
         memory.index()
     [path] = cache.glob("vectors-*.db")
     return path
-
-
-@pytest.fixture
-def embedded(monkeypatch):
-    """The passages that the model has been given."""
-    texts = []
-    passages = LocalModel.passages
-
-    def spy(model, given):
-        texts.extend(given)
-        return passages(model, given)
-
-    monkeypatch.setattr(LocalModel, "passages", spy)
-    return texts
 
 
 def search_anew(workspace):

@@ -23,6 +23,7 @@ from session_memory.search.external.ledger import Ledger
 from session_memory.search.external.link import Link
 from session_memory.search.external.protocol import VectorStore, VectorStoreError
 from session_memory.system import capture
+from session_memory.system.files import replace_cached
 
 _NAMED_AT_ONCE = 1_000  # ids, and as many keys, so that each request is answered in time
 
@@ -144,11 +145,8 @@ class Erasure:
         if not deletion.ids and not deletion.keys:
             return False
         path = self._folder / f"delete-{uuid.uuid4().hex}.json"
-        temporary = path.with_suffix(".tmp")
         try:
-            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            temporary.write_text(json.dumps(deletion), encoding="utf-8")
-            temporary.replace(path)
+            replace_cached(path, json.dumps(deletion).encode())
         except OSError as error:
             _log.debug("A deletion is kept only in memory: %s", error)
             return False

@@ -1,14 +1,14 @@
 """The keys that an external store was seen to hold, so that a new process need not ask about every entry."""
 
 import logging
-import uuid
 from pathlib import Path
 
 import numpy as np
 
-from session_memory.catalog.columns import text_key
+from session_memory.catalog.columns import name_key
 from session_memory.catalog.table import distinct, is_among
 from session_memory.search.external.keys import Keys
+from session_memory.system.files import replace_cached
 
 _KEY = np.dtype("<i8")
 # Each process on the workspace adds what it sees, so keys repeat. The file is tidied once it has this many of each.
@@ -29,7 +29,7 @@ class Ledger:
     @classmethod
     def of_model(cls, folder: Path, model_key: str) -> "Ledger":
         """Return the ledger that a folder keeps for one model."""
-        return cls(folder / f"{text_key(model_key) & 0xFFFFFFFF:08x}.keys")
+        return cls(folder / f"{name_key(model_key)}.keys")
 
     @classmethod
     def all_in(cls, folder: Path) -> list["Ledger"]:
@@ -68,9 +68,7 @@ class Ledger:
             self._replace(known[~is_removed])
 
     def _replace(self, keys: Keys) -> None:
-        temporary = self._path.with_suffix(f".{uuid.uuid4().hex}.tmp")
         try:
-            temporary.write_bytes(keys.astype(_KEY).tobytes())
-            temporary.replace(self._path)
+            replace_cached(self._path, keys.astype(_KEY).tobytes())
         except OSError as error:
             _log.debug("%s was not replaced: %s", self._path, error)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from session_memory.catalog.catalog import Catalog
-from session_memory.catalog.columns import text_key
+from session_memory.catalog.columns import name_key
 from session_memory.search.external.erasure import Erasure
 from session_memory.search.external.keys import Keys
 from session_memory.search.external.link import NAME, Link
@@ -40,7 +40,7 @@ class External:
     def __init__(
         self, location: str, cache_folder: Path, lock: threading.RLock, latest_catalog: Callable[[], Catalog]
     ) -> None:
-        self.folder = cache_folder / f"external-{text_key(location) & 0xFFFFFFFF:08x}"
+        self.folder = cache_folder / f"external-{name_key(location)}"
         self.link = Link(location)
         self.erasure = Erasure(self.folder, self.link, lock, latest_catalog)
         self.recent = RecentVectors()

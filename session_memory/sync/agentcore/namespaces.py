@@ -4,8 +4,8 @@ import hashlib
 import re
 from dataclasses import dataclass
 
-from session_memory.domain.access import Audience, Member, is_member_name
-from session_memory.domain.errors import InputError, quoted
+from session_memory.domain.access import Audience, Member, member_name
+from session_memory.domain.errors import InputError
 from session_memory.domain.limits import MAX_NAME
 from session_memory.system.settings import setting
 
@@ -40,11 +40,7 @@ class Namespaces:
         name = actor or (setting(_ACTOR) or "").strip()
         if not name:
             raise InputError(f"{_ACTOR}: AgentCore needs your name as a member, such as ada@example.com. Set it.")
-        if not is_member_name(name):
-            raise InputError(
-                f"{_ACTOR}: {quoted(name)} cannot name a member. Use up to 64 letters, digits and . _ @ + -"
-            )
-        return cls(org, name)
+        return cls(org, member_name(_ACTOR, name))
 
     @property
     def own(self) -> str:
@@ -65,6 +61,10 @@ class Namespaces:
         """Return a project's namespace."""
         return f"{self.all_projects}{segment(name)}/"
 
+    def projects_of(self, member: Member) -> list[str]:
+        """Return the namespaces of a member's projects."""
+        return sorted(set(map(self.project, member.projects)))
+
     def holding(self, audience: Audience) -> str:
         """Return the namespace for an audience, of which any private one is this member."""
         if audience.scope == "project":
@@ -73,7 +73,7 @@ class Namespaces:
 
     def readable_by(self, member: Member) -> list[str]:
         """Return the namespaces that this member may read, given their role and projects."""
-        return [self.own, self.shared, *sorted(set(map(self.project, member.projects)))]
+        return [self.own, self.shared, *self.projects_of(member)]
 
     def writable_by(self, member: Member) -> list[str]:
         """Return those of them in which they may create and delete records."""

@@ -77,7 +77,7 @@ class Reader:
             if not self._try_to_list(place):
                 raise no_access(place)
         member = self.member
-        places = sorted(set(map(names.project, member.projects))) if member else [names.all_projects]
+        places = names.projects_of(member) if member else [names.all_projects]
         denied = [place for place in places if not self._try_to_list(place)]
         if denied == [names.all_projects]:  # then those at least that we have been let into before
             places = [each for each in self._ledger.count_by_namespace() if each.startswith(names.all_projects)]

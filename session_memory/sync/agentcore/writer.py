@@ -12,6 +12,7 @@ from session_memory.sync.agentcore.ledger import Ledger
 from session_memory.sync.agentcore.namespaces import Namespaces
 from session_memory.sync.agentcore.outline import Outline
 from session_memory.sync.agentcore.service import DeniedError, Draft, Service
+from session_memory.sync.outgoing import named_by
 
 _NOT_TO_ORG = "scope: only an admin may write to org"
 _NOT_TO_PROJECT = "project: only its members may write to it"
@@ -38,7 +39,7 @@ class Writer:
 
     def send(self, events: Sequence[Event]) -> dict[str, str]:
         """Send those of some entries that the hub lacks, and return by id why any were refused."""
-        held = self._ledger.entries({id for event in events for id in (event.id, *_changed_by(event))})
+        held = self._ledger.entries({id for event in events for id in (event.id, *named_by(event))})
         purged = erasing.purged_entries(self._ledger)
         refused = {}
         parcels = []
@@ -121,8 +122,3 @@ class Writer:
                     self._ledger.add_outline(outlines[part.version.entry])
             self._ledger.save()
         return refused
-
-
-def _changed_by(event: Event) -> Sequence[str]:
-    amendment = Amendment.of(event)
-    return (amendment.target, *amendment.undoes) if amendment else targets_of(event)

@@ -13,7 +13,6 @@ from qdrant_client import QdrantClient
 from session_memory import Memory
 from session_memory.search.external import qdrant as qdrant_module
 from session_memory.search.external.lease import Lease
-from session_memory.search.local_model import LocalModel
 from session_memory.search.passages import baseline
 from tests.search.external import mock_qdrant
 
@@ -104,24 +103,17 @@ def opening(tmp_path):
 
 
 @pytest.fixture
-def embedded(monkeypatch):
-    """The passages of entries that the model has been given in this process."""
-    texts = []
-    passages = LocalModel.passages
-
-    def noting(self, given):
-        texts.extend(given)
-        return passages(self, given)
+def embedded(embedded, monkeypatch):
+    """The passages of entries that the model has been given in this process, without those of its baseline."""
 
     def unnoted_baseline(model):
-        count = len(texts)
+        count = len(embedded)
         vector = baseline(model)
-        del texts[count:]
+        del embedded[count:]
         return vector
 
-    monkeypatch.setattr(LocalModel, "passages", noting)
     monkeypatch.setattr("session_memory.search.embedder.baseline", unnoted_baseline)
-    return texts
+    return embedded
 
 
 @pytest.fixture
